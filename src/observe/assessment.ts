@@ -8,7 +8,8 @@ import { compare } from "../diff/compare.ts";
 import type { Comparison, Difference, Subject } from "../diff/model.ts";
 import { HOLD_TAG, OWNER_TAG, tagOf } from "../spec/tags.ts";
 import { isForbidden, previousBodies } from "../state/declarations.ts";
-import type { Declaration, Entry } from "../state/documents.ts";
+import type { Declaration } from "../state/documents.ts";
+import type { Entry } from "../state/resource-record.ts";
 import type { MatchResult } from "./match.ts";
 
 export interface Assessment {

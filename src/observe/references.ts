@@ -12,7 +12,8 @@ import { knownPart } from "../diff/unknowns.ts";
 import { idKey, mustParseId, shortName } from "../spec/id.ts";
 import { parsePath, valueAt } from "../spec/path.ts";
 import { mapReferences, parseSecretUrl, type Reference, referencesIn } from "../spec/references.ts";
-import type { Declaration, Entry } from "../state/documents.ts";
+import type { Declaration } from "../state/documents.ts";
+import type { Entry } from "../state/resource-record.ts";
 import { allowsScope, allowsSecret } from "./bounds.ts";
 import type { Context } from "./context.ts";
 

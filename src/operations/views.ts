@@ -9,10 +9,11 @@ import type { Acceptance } from "../state/acceptances.ts";
 import { isRememberedLock } from "../state/additions.ts";
 import type { SearchFailure, Stray } from "../state/collections.ts";
 import { entryIn, hasLeft, isMatch } from "../state/declarations.ts";
-import type { Declaration, Entry, ResourceRecord, SetHead, SetRecord } from "../state/documents.ts";
+import type { Declaration, SetHead, SetRecord } from "../state/documents.ts";
 import type { OpenIncident } from "../state/incidents.ts";
 import { declarerOf } from "../state/keys.ts";
 import type { Pause } from "../state/pauses.ts";
+import type { Entry, ResourceRecord } from "../state/resource-record.ts";
 import { isBehind } from "../state/state.ts";
 import type { Change, Status } from "../state/status.ts";
 import type {

@@ -2,7 +2,7 @@
 import type { Failure, FailureClass } from "../arm/cloud.ts";
 import { HOUR, MINUTE, SECOND } from "../base/clock.ts";
 import type { Random } from "../base/random.ts";
-import type { Backoff } from "../state/documents.ts";
+import type { Backoff } from "../state/resource-record.ts";
 
 /**
  * A failure that often clears by itself gets the `quick` delays first, in seconds. After those the delay starts at

@@ -6,8 +6,9 @@
 import { isoTime } from "../base/clock.ts";
 import { groupBy } from "../base/group-by.ts";
 import type { Difference } from "../diff/model.ts";
-import type { Entry, Signature } from "./documents.ts";
+import type { Signature } from "./documents.ts";
 import { type Incident, markOf } from "./incidents.ts";
+import type { Entry } from "./resource-record.ts";
 import type { Condition } from "./status.ts";
 
 export interface Acceptance extends Signature {

@@ -1,7 +1,7 @@
 /** What a record remembers of who caused each of a resource's deviations. Pure. */
 import type { Difference } from "../diff/model.ts";
-import type { Entry } from "./documents.ts";
 import { type Incident, markOf } from "./incidents.ts";
+import type { Entry } from "./resource-record.ts";
 import type { Change } from "./status.ts";
 
 /**

@@ -2,8 +2,9 @@
 import type { Failure } from "../arm/cloud.ts";
 import { unlessDamaged } from "../store/errors.ts";
 import type { Range } from "../store/store.ts";
-import type { Backoff, SelectorRule, SetRecord } from "./documents.ts";
+import type { SelectorRule, SetRecord } from "./documents.ts";
 import { nameKey } from "./keys.ts";
+import type { Backoff } from "./resource-record.ts";
 import type { State } from "./state.ts";
 import { Documents, type RowKey, type Stored } from "./table.ts";
 

@@ -12,9 +12,10 @@ import { patternOf } from "../spec/patterns.ts";
 import { effectivePolicy } from "../spec/policy.ts";
 import { isChildType } from "../spec/selector.ts";
 import { terraformAddressIn } from "../spec/terraform-address.ts";
-import type { Declaration, Entry, Origin, ResourceRecord, SelectorRule } from "./documents.ts";
+import type { Declaration, Origin, SelectorRule } from "./documents.ts";
 import type { Formatted } from "./format.ts";
 import { partitionFor } from "./keys.ts";
+import type { Entry, ResourceRecord } from "./resource-record.ts";
 
 /** What a declaration wants of its resource. */
 export type Want =

@@ -6,8 +6,9 @@ import { createHash } from "node:crypto";
 import { isoTime } from "../base/clock.ts";
 import type { Difference } from "../diff/model.ts";
 import type { Severity } from "../spec/model.ts";
-import type { Declaration, Entry } from "./documents.ts";
+import type { Declaration } from "./documents.ts";
 import type { HistoryEvent } from "./history.ts";
+import type { Entry } from "./resource-record.ts";
 import type { Change, Condition, Reason } from "./status.ts";
 
 /**

@@ -9,9 +9,9 @@ import type { Log } from "../base/log.ts";
 import type { Difference } from "../diff/model.ts";
 import type { SideEffect } from "../repair/side-effects.ts";
 import type { Severity } from "../spec/model.ts";
-import type { CallSummary, Purpose, WriteKind } from "./documents.ts";
 import type { HistoryEvent, HistoryKind } from "./history.ts";
 import type { IncidentChange } from "./incidents.ts";
+import type { CallSummary, Purpose, WriteKind } from "./resource-record.ts";
 import type { Change, Reason } from "./status.ts";
 
 interface AboutWrite {

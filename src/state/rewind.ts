@@ -7,7 +7,7 @@
  */
 import { DAY, isFuture, MINUTE } from "../base/clock.ts";
 import type { SweepRecord } from "./collections.ts";
-import type { Backoff, Entry, ResourceRecord } from "./documents.ts";
+import type { Backoff, Entry, ResourceRecord } from "./resource-record.ts";
 
 /** Even an exhausted budget delays a poll no longer than this, so a later poll time came from a wrong clock. */
 export const MAX_POLL_DELAY = 15 * MINUTE;

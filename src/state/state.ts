@@ -4,8 +4,9 @@ import type { Digest } from "../diff/model.ts";
 import { idKey, mustParseId } from "../spec/id.ts";
 import { type DamagedDocument, unlessDamaged } from "../store/errors.ts";
 import type { Store } from "../store/store.ts";
-import type { Declaration, ResourceRecord, Revision, SelectorRule, SetHead, SetRecord } from "./documents.ts";
+import type { Declaration, Revision, SelectorRule, SetHead, SetRecord } from "./documents.ts";
 import { declarationKey, declarerOf, nameKey, partitionFor, partitionOf } from "./keys.ts";
+import type { ResourceRecord } from "./resource-record.ts";
 import { Documents, type Stored } from "./table.ts";
 
 const PARTITION_INDEX = "partitions";

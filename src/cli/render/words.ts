@@ -5,8 +5,8 @@ import { groupBy } from "../../base/group-by.ts";
 import { plural } from "../../base/text.ts";
 import type { ChangeView, ResourceView } from "../../operations/report-model.ts";
 import { displayName, subscriptionIn } from "../../spec/id.ts";
-import type { CallSummary } from "../../state/documents.ts";
 import type { PauseTarget } from "../../state/pauses.ts";
+import type { CallSummary } from "../../state/resource-record.ts";
 
 export { describeDifference } from "../../diff/describe.ts";
 export { displayName };

@@ -6,7 +6,7 @@ import type { Difference } from "../../diff/model.ts";
 import type { Path } from "../../spec/path.ts";
 import { OWNER_TAG, tagOf, tagsOf } from "../../spec/tags.ts";
 import { isMatch } from "../../state/declarations.ts";
-import type { CallSummary, WriteKind } from "../../state/documents.ts";
+import type { CallSummary, WriteKind } from "../../state/resource-record.ts";
 import { differencesOf, type Facts, type Present, type WriteAction } from "./model.ts";
 import { takesOwnerTag } from "./ownership.ts";
 import { repairOf } from "./repair.ts";

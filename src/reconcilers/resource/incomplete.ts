@@ -14,7 +14,7 @@ import { knownPart, type UnknownValue } from "../../diff/unknowns.ts";
 import { isSecretPlaceholder } from "../../diff/writable.ts";
 import { formatPath, type Path, parsePath } from "../../spec/path.ts";
 import { isInTags, isWithin } from "../../spec/patterns.ts";
-import type { Purpose, WriteKind } from "../../state/documents.ts";
+import type { Purpose, WriteKind } from "../../state/resource-record.ts";
 import { type PlannedCall, planCall } from "./calls.ts";
 import type { Facts } from "./model.ts";
 

@@ -17,8 +17,9 @@ import {
   isWanted,
   redeclare,
 } from "../../state/declarations.ts";
-import type { Declaration, Owner, ResourceRecord } from "../../state/documents.ts";
+import type { Declaration } from "../../state/documents.ts";
 import { declarerOf, recordKey } from "../../state/keys.ts";
+import type { Owner, ResourceRecord } from "../../state/resource-record.ts";
 import { rewindRecord } from "../../state/rewind.ts";
 import { type Change, mergeChanges } from "../../state/status.ts";
 import type { Stored } from "../../state/table.ts";

@@ -8,11 +8,13 @@ import type { Context } from "../../observe/context.ts";
 import { notePlacer, readTagHolds, tagDeviation } from "../../observe/holds.ts";
 import { isAtOrBeneath } from "../../spec/id.ts";
 import type { Declaration } from "../../state/documents.ts";
+import type { ResourceRecord } from "../../state/resource-record.ts";
 import type { State } from "../../state/state.ts";
+import type { Request } from "../reconciler.ts";
 import { restsOnEvents } from "./hidden-writes.ts";
-import { dueAttributions, withEvidence, withLookUpPostponed } from "./inquiry.ts";
+import { dueAttributions, hasLearned, withEvidence, withLookUpPostponed } from "./inquiry.ts";
 import type { Facts } from "./model.ts";
-import type { WorkingRecord } from "./record.ts";
+import { decode, encode, type WorkingRecord } from "./record.ts";
 import { trustedWritersOf } from "./trust.ts";
 
 /** The key's lease is held meanwhile, so a slow answer would delay the next repair. */
@@ -40,7 +42,28 @@ function ask(
   ]).finally(() => cancel());
 }
 
-export async function lookUpAuthors(
+/** Looks up authors, and who placed a hold tag. With `hasNews`, the status or the next action may have changed. */
+export async function lookUpWhatIsDue(
+  context: Context,
+  stored: ResourceRecord,
+  declarations: readonly Declaration[],
+  cause: Request["cause"],
+): Promise<{ record: ResourceRecord; hasNews: boolean; againAt?: number }> {
+  let record = stored;
+  let hasNews = false;
+  // A lookup of authors must not delay a repair or a message, so it waits for the requeue that follows them.
+  const isBusy = stored.write !== undefined || (stored.events !== undefined && cause !== "due");
+  for (const declaration of isBusy ? [] : declarations) {
+    const before = decode(record, declaration, context.clock.now());
+    const after = await lookUpAuthors(context, declaration, before);
+    if (after !== before) record = encode(record, declaration, after);
+    hasNews ||= hasLearned(before, after);
+  }
+  const isHeldByTag = Object.values(record.entries).some(({ status }) => status.reason === "HoldTag");
+  return { record, hasNews, againAt: isHeldByTag ? await lookUpPlacers(context, stored.id) : undefined };
+}
+
+async function lookUpAuthors(
   context: Context,
   declaration: Declaration,
   record: WorkingRecord,
@@ -77,7 +100,7 @@ export async function lookUpHiddenWrites(
 const PLACER_LOOKUP = 6 * MINUTE;
 
 /** Finds who placed the hold tags on a resource and above it. Returns when to reconcile it again, if there is cause. */
-export async function lookUpPlacers(context: Context, id: string): Promise<number | undefined> {
+async function lookUpPlacers(context: Context, id: string): Promise<number | undefined> {
   const { state, clock } = context;
   const now = clock.now();
   const tags = (await readTagHolds(state, now)).filter((tag) => tag.by === undefined && isAtOrBeneath(id, tag.id));

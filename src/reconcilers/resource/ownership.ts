@@ -9,8 +9,9 @@ import { mustParseId } from "../../spec/id.ts";
 import { isChildType } from "../../spec/selector.ts";
 import { OWNER_TAG, tagOf, tagsOf } from "../../spec/tags.ts";
 import { enforces, isForbidden, isMatch, isWanted, sentBodies, wantOf } from "../../state/declarations.ts";
-import type { Declaration, Owner, ResourceRecord } from "../../state/documents.ts";
+import type { Declaration } from "../../state/documents.ts";
 import { hasOptedIn } from "../../state/edition.ts";
+import type { Owner, ResourceRecord } from "../../state/resource-record.ts";
 import type { Facts, Task } from "./model.ts";
 import { emit, type WorkingRecord } from "./record.ts";
 

@@ -6,9 +6,9 @@
 import { withFollowUps } from "../../arm/follow-ups.ts";
 import type { Context } from "../../observe/context.ts";
 import { Resolver } from "../../observe/references.ts";
-import type { ResourceRecord } from "../../state/documents.ts";
 import { recordKey } from "../../state/keys.ts";
 import { releaseParentLock, takeParentLock } from "../../state/parent-locks.ts";
+import type { ResourceRecord } from "../../state/resource-record.ts";
 import { committer } from "../commit.ts";
 import { type Request, type Result, resourceItem, setItem, type WorkItem } from "../reconciler.ts";
 import { advance, isUnaffected, withBackoffReset } from "./advance.ts";
@@ -17,9 +17,9 @@ import { followUpsOf } from "./dependencies.ts";
 import { execute, type Writer } from "./execute.ts";
 import { GATES } from "./gates.ts";
 import { withIncidentBeforeWrite } from "./incident.ts";
-import { hasLearned, isOnlyLookUp, withLookUpRequeue } from "./inquiry.ts";
+import { isOnlyLookUp, withLookUpRequeue } from "./inquiry.ts";
 import { load, loadTask, type TaskIO } from "./load.ts";
-import { lookUpAuthors, lookUpHiddenWrites, lookUpPlacers } from "./look-up.ts";
+import { lookUpHiddenWrites, lookUpWhatIsDue } from "./look-up.ts";
 import { type Ending, type Finding, type Inconclusive, type Outcome, reconciling, settle, type Task } from "./model.ts";
 import { hasUnwanted, isUnswept, observe, poll, readPoint } from "./observe.ts";
 import { afterPoll, isPollDue, type Polling, whilePolling } from "./phases.ts";
@@ -27,7 +27,7 @@ import { passGates, preconditionsFor } from "./preconditions.ts";
 import { publish } from "./publish.ts";
 import { decode, encode, isEmpty, keepOnly, type WorkingRecord } from "./record.ts";
 import { Permits, reserve } from "./reservations.ts";
-import { conclude, resultOf } from "./status.ts";
+import { conclude, hasRead, resultOf } from "./status.ts";
 
 /** The loop, for one declaration of the resource. A dry run has no `writer`, and stops after the gates. */
 export async function reconcileDeclaration(
@@ -121,33 +121,21 @@ export async function reconcileResource(ports: Context, id: string, request: Req
     outcomes.push(outcome);
     if (outcome.ending.kind === "forget") kept = kept.filter((other) => other !== declaration);
     current = keepOnly(encode(current, declaration, outcome.record), kept);
-
-    const { items, mayUnblockPrune } = followUpsOf(
-      before,
-      outcome,
-      outcome.record.events.slice(initial.events?.length),
-    );
-    enqueue.push(...items);
-    if (mayUnblockPrune && (await hasUnwanted(context, declaration.set))) enqueue.push(setItem(declaration.set));
-    if (kept.includes(declaration) && (await isUnswept(context, declaration))) enqueue.push(setItem(declaration.set));
+    const followUps = followUpsOf(before, outcome, outcome.record.events.slice(initial.events?.length));
+    enqueue.push(...followUps.items);
+    const wakesSet =
+      (followUps.mayUnblockPrune && (await hasUnwanted(context, declaration.set))) ||
+      (kept.includes(declaration) && (await isUnswept(context, declaration)));
+    if (wakesSet) enqueue.push(setItem(declaration.set));
   }
 
-  // A lookup of authors must not delay a repair or a message, so it waits for the requeue that follows them.
-  for (const declaration of current.write || (current.events && request.cause !== "due") ? [] : kept) {
-    const before = decode(current, declaration, clock.now());
-    const after = await lookUpAuthors(ports, declaration, before);
-    if (after !== before) current = encode(current, declaration, after);
-    if (hasLearned(before, after)) enqueue.push(resourceItem(id, "look"));
-  }
-  const isHeldByTag = Object.values(current.entries).some(({ status }) => status.reason === "HoldTag");
-  const placersAt = isHeldByTag ? await lookUpPlacers(ports, id) : undefined;
+  const lookedUp = await lookUpWhatIsDue(ports, current, kept, request.cause);
+  current = lookedUp.record;
+  if (lookedUp.hasNews) enqueue.push(resourceItem(id, "look"));
 
   // Event Grid's reports name the author of drift, so they are kept until every declaration has read the resource.
   // They are also kept during a write, to tell whether somebody else wrote at the same time.
-  const followedUp =
-    outcomes.filter(({ ending, finding }) => (finding && ending.kind !== "deferred") || ending.kind === "forget")
-      .length === all.length;
-  if (followedUp && current.write === undefined) current = { ...current, changes: undefined };
+  if (outcomes.filter(hasRead).length === all.length && !current.write) current = { ...current, changes: undefined };
 
   // Save the record before deleting declarations. After a crash in between, a leftover declaration is merely
   // reconciled again, whereas an owned record with no declaration would never be pruned.
@@ -161,5 +149,5 @@ export async function reconcileResource(ports: Context, id: string, request: Req
   if (nextInLine) enqueue.push(resourceItem(nextInLine, "look"));
   // Roles were given before a declaration was forgotten, so one that yielded to it must be reconciled again.
   if (kept.length > 0 && kept.length < all.length) enqueue.push(resourceItem(id, "look"));
-  return withLookUpRequeue(resultOf(outcomes, enqueue), current, placersAt);
+  return withLookUpRequeue(resultOf(outcomes, enqueue), current, lookedUp.againAt);
 }

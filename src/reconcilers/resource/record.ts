@@ -5,9 +5,10 @@ import { HOUR } from "../../base/clock.ts";
 import type { LearnedDifferences } from "../../diff/learn.ts";
 import { withAuthors } from "../../state/attributions.ts";
 import { entryIn } from "../../state/declarations.ts";
-import type { Backoff, Declaration, Entry, ResourceRecord, StoredWrite } from "../../state/documents.ts";
+import type { Declaration } from "../../state/documents.ts";
 import { declarerOf } from "../../state/keys.ts";
 import type { RecordEvent, RecordEventDetail } from "../../state/record-events.ts";
+import type { Backoff, Entry, ResourceRecord, StoredWrite } from "../../state/resource-record.ts";
 import type { Reason } from "../../state/status.ts";
 
 /** A write as it is saved before it is sent. */

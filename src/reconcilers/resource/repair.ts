@@ -7,7 +7,7 @@ import type { Repair, RepairRequest } from "../../repair/model.ts";
 import { planRepair } from "../../repair/plan.ts";
 import { refusedField } from "../../repair/refused-field.ts";
 import { isMatch } from "../../state/declarations.ts";
-import type { Backoff, Purpose } from "../../state/documents.ts";
+import type { Backoff, Purpose } from "../../state/resource-record.ts";
 import type { Condition } from "../../state/status.ts";
 import { isCorrectable } from "./kept.ts";
 import { condition, type Facts, type Present } from "./model.ts";

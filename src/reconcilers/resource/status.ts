@@ -124,6 +124,11 @@ export function conditionOf(present: Present, declaration: Declaration): Conditi
   return condition("in-sync", "NotRemoved", `${remains}; declare the value that you want`);
 }
 
+/** Whether the declaration has no more use for the events that were reported before this reconcile. */
+export function hasRead({ ending, finding }: Outcome): boolean {
+  return (finding !== undefined && ending.kind !== "deferred") || ending.kind === "forget";
+}
+
 /** The key is requeued for the earliest time that any of its declarations waits for. */
 export function resultOf(outcomes: readonly Outcome[], enqueue: WorkItem[]): Result {
   const until = earliest(...outcomes.map(({ ending }) => ("until" in ending ? ending.until : undefined)));

@@ -7,8 +7,9 @@ import type { Policy, ResourceSet, ResourceSpec } from "../../spec/model.ts";
 import { effectivePolicy } from "../../spec/policy.ts";
 import { isFromAdditions } from "../../state/additions.ts";
 import { type Draft, draftOf, entryIn, isForbidden, isMatch } from "../../state/declarations.ts";
-import type { Declaration, Dropped, ResourceRecord, SetHead } from "../../state/documents.ts";
+import type { Declaration, Dropped, SetHead } from "../../state/documents.ts";
 import { declarerOf, partitionOf, selectorRuleKey } from "../../state/keys.ts";
+import type { ResourceRecord } from "../../state/resource-record.ts";
 import type { SelectorRuleDraft } from "./selector-rules.ts";
 import type { SkippedRevision } from "./skipped-revisions.ts";
 

@@ -5,8 +5,9 @@ import type { ResourceSet, ResourceSpec } from "../../spec/model.ts";
 import { effectivePolicy } from "../../spec/policy.ts";
 import { mentionedIds } from "../../spec/references.ts";
 import { type Draft, enforces, entryIn, hasLeft, isForbidden, isMatch, isWanted } from "../../state/declarations.ts";
-import type { Declaration, PruneFigures, ResourceRecord, SetHead, SetRecord } from "../../state/documents.ts";
+import type { Declaration, PruneFigures, SetHead, SetRecord } from "../../state/documents.ts";
 import { partitionOf, selectorRuleKey } from "../../state/keys.ts";
+import type { ResourceRecord } from "../../state/resource-record.ts";
 import type { SelectorRuleDraft } from "./selector-rules.ts";
 
 export function emptyRecord(name: string): SetRecord {

@@ -6,9 +6,10 @@ import { shortHash } from "../../observe/assessment.ts";
 import { idKey } from "../../spec/id.ts";
 import { isFromAdditions } from "../../state/additions.ts";
 import type { Cursor, Search, SweepRecord } from "../../state/collections.ts";
-import type { Declaration, Entry, SelectorRule } from "../../state/documents.ts";
+import type { Declaration, SelectorRule } from "../../state/documents.ts";
 import { isIncidentOverdue } from "../../state/incidents.ts";
 import { declarerOf } from "../../state/keys.ts";
+import type { Entry } from "../../state/resource-record.ts";
 import type { Request } from "../reconciler.ts";
 import type { Partition } from "./partition.ts";
 

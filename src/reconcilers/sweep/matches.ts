@@ -11,8 +11,9 @@ import type { Context } from "../../observe/context.ts";
 import { collectionOf, idKey, parseId, subscriptionIn } from "../../spec/id.ts";
 import { isChildType, matchesGroups } from "../../spec/selector.ts";
 import { draftOfMatch, isForbidden, isMatch, redeclare } from "../../state/declarations.ts";
-import type { Declaration, ResourceRecord, SelectorRule } from "../../state/documents.ts";
+import type { Declaration, SelectorRule } from "../../state/documents.ts";
 import { declarerOf, partitionOf, selectorRuleKey } from "../../state/keys.ts";
+import type { ResourceRecord } from "../../state/resource-record.ts";
 import type { Stored } from "../../state/table.ts";
 import { unlessDamaged } from "../../store/errors.ts";
 

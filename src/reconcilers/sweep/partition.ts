@@ -2,8 +2,9 @@
 import { groupBy } from "../../base/group-by.ts";
 import { idKey } from "../../spec/id.ts";
 import { entryIn } from "../../state/declarations.ts";
-import type { Declaration, Entry, ResourceRecord, SelectorRule } from "../../state/documents.ts";
+import type { Declaration, SelectorRule } from "../../state/documents.ts";
 import { declarerOf } from "../../state/keys.ts";
+import type { Entry, ResourceRecord } from "../../state/resource-record.ts";
 import type { State } from "../../state/state.ts";
 import type { Range } from "../../store/store.ts";
 import type { StoredResource } from "./matches.ts";

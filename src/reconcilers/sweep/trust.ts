@@ -1,7 +1,8 @@
 /** Decides when a listed item can stand in for a GET. A listing may be stale, and may omit fields. Pure. */
 import { field } from "../../base/json.ts";
 import { type Assessment, observedHash } from "../../observe/assessment.ts";
-import type { Declaration, Entry } from "../../state/documents.ts";
+import type { Declaration } from "../../state/documents.ts";
+import type { Entry } from "../../state/resource-record.ts";
 
 /** Whether the item shows all that the resource's last point read showed, and nothing else. */
 export function listedAsLastRead(declaration: Declaration, entry: Entry | undefined, listed: Assessment): boolean {
