@@ -14,6 +14,7 @@ const NAMES = [
   "workers",
   "burst",
   "day",
+  "million",
   "large-set",
   "store-calls",
   "estate-size",

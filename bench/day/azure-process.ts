@@ -1,12 +1,12 @@
 /** The simulator, and the people who change things in it. Its clock follows the engine's. */
 import { HOUR } from "../../src/base/clock.ts";
 import { seededRandom } from "../../src/base/random.ts";
-import type { HttpRequest } from "../../src/simulator/http.ts";
 import { createSimulator, type Simulator } from "../../src/simulator/simulator.ts";
 import { VirtualClock } from "../../src/simulator/virtual-clock.ts";
 import { isRepaired, makeDrift, mixedEstate, type Resource, seed } from "../support/estate.ts";
 import { settingsOfThisProcess } from "../support/processes.ts";
-import type { Question, Questions, Scenario } from "./protocol.ts";
+import { answerQuestions } from "../support/remote.ts";
+import type { Questions, Scenario } from "./protocol.ts";
 
 const DRIFT_PER_HOUR = 0.01;
 /** Only a resync finds the drift that these would have told of. */
@@ -60,10 +60,4 @@ const answers: Questions = {
   }),
 };
 
-let answered = Promise.resolve();
-process.on("message", ({ now, name, request }: Question) => {
-  answered = answered.then(async () => {
-    if (now > clock.now()) await clock.advance(now - clock.now());
-    process.send?.({ answer: await answers[name](request as HttpRequest) });
-  });
-});
+answerQuestions(clock, answers);

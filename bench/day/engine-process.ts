@@ -1,17 +1,16 @@
 /** The process that is measured: the engine, with its whole store and queue. */
 import { HOUR, MINUTE } from "../../src/base/clock.ts";
-import { httpClientOver } from "../../src/simulator/http-client.ts";
 import { VirtualClock } from "../../src/simulator/virtual-clock.ts";
 import { createMemoryStore } from "../../src/store/memory.ts";
 import { startApp } from "../support/app.ts";
 import { mixedEstate } from "../support/estate.ts";
 import { noUsage } from "../support/meter.ts";
 import { dismiss, launch, settingsOfThisProcess } from "../support/processes.ts";
+import { Remote } from "../support/remote.ts";
 import { countInSync, requireInSync } from "../support/stage.ts";
 import { Invocations } from "./cost.ts";
 import { withPackedRevisions } from "./packed-store.ts";
-import type { Scenario } from "./protocol.ts";
-import { RemoteAzure } from "./remote.ts";
+import { EVENT_DELAY, type Questions, type Scenario } from "./protocol.ts";
 
 /** Long enough for a resync to find the last drift, should its event be lost. */
 const AFTERMATH = 20 * MINUTE;
@@ -19,12 +18,12 @@ const AFTERMATH = 20 * MINUTE;
 const { simulator, ...scenario } = settingsOfThisProcess<Scenario & { simulator: string }>();
 const child = launch(simulator, scenario);
 const clock = new VirtualClock();
-const azure = new RemoteAzure(child, clock);
+const azure = new Remote<Questions>(child, clock);
 let invocations = new Invocations();
 const app = startApp({
   clock,
   memory: withPackedRevisions(createMemoryStore()),
-  httpClient: httpClientOver((request) => azure.handle(request)),
+  httpClient: azure.httpClient((request) => azure.ask("call", request)),
   onInvoked: (trigger, startedAt) => invocations.add(trigger, startedAt, clock.now()),
 });
 
@@ -37,13 +36,20 @@ async function takeUpEstates(): Promise<void> {
   await requireInSync(app.memory, scenario.subscriptions * scenario.perSubscription);
 }
 
+function deliverEvents(): void {
+  clock.after(EVENT_DELAY, deliverEvents);
+  void azure.holdClockFor(azure.ask("events")).then((raised) => {
+    for (const { at, event } of raised) clock.after(at + EVENT_DELAY - clock.now(), () => app.deliver(event));
+  });
+}
+
 async function liveThroughDay() {
   await azure.ask("begin");
   Object.assign(app.usage, noUsage());
   invocations = new Invocations();
   const before = process.cpuUsage();
   app.startTimer();
-  azure.deliverEvents(app.deliver);
+  deliverEvents();
   await azure.runUntil(() => false, scenario.duration);
   const { user, system } = process.cpuUsage(before);
   const processorTime = (user + system) / 1000;

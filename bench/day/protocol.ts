@@ -21,10 +21,3 @@ export interface Questions {
   begin(): void;
   tally(): Counts & { drifts: number; unrepaired: number };
 }
-
-/** The simulator moves its clock to `now` before it answers. It answers in the order asked. */
-export interface Question {
-  now: number;
-  name: keyof Questions;
-  request?: HttpRequest;
-}

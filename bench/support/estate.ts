@@ -27,6 +27,10 @@ export function subscriptionId(subscription: number): string {
   return `00000000-0000-0000-0000-${String(subscription + 1).padStart(12, "0")}`;
 }
 
+export function setNameOf(subscription: number): string {
+  return `estate-${subscription}`;
+}
+
 export function groupId(subscription: number, group: number): string {
   return `/subscriptions/${subscriptionId(subscription)}/resourceGroups/rg-${group}`;
 }
@@ -62,7 +66,7 @@ export function mixedEstate(size: number, { subscription = 0, perParent = 25, ki
     childrenLeft -= children.length;
     resources.push(parent, ...children);
   }
-  return { name: `estate-${subscription}`, resources };
+  return { name: setNameOf(subscription), resources };
 }
 
 /** As it would be written in a file. */

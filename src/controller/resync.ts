@@ -57,12 +57,17 @@ export async function scheduleSweeps(context: Context, queue: Queue, overdue?: R
   await documents(state).update(ROW_KEY, () => ({ until, periods }));
 }
 
+/** The time from one sweep of a partition to the next. */
+export function sweepPeriod(resync: number): number {
+  return Math.round(resync - Math.min(resync * HEAD_START.share, HEAD_START.max));
+}
+
 function sweepTimes(
   partition: string,
   resync: number,
   { from, now, until, overdue }: { from: number; now: number; until: number; overdue: boolean },
 ): number[] {
-  const period = Math.round(resync - Math.min(resync * HEAD_START.share, HEAD_START.max));
+  const period = sweepPeriod(resync);
   const times: number[] = [];
   for (let at = nextSlot(partition, period, Math.max(from, now)); at <= until; at += period) times.push(at);
   // One sweep makes up for any number of missed ones. Such sweeps are spread over the next tick.
