@@ -5,11 +5,15 @@ import type { Change, Difference } from "./model.ts";
 const MAX_VALUE_LENGTH = 300;
 const CONTEXT_LENGTH = 40;
 
-type Author = Pick<Change, "caller" | "source">;
+type Author = Pick<Change, "caller" | "source" | "candidate">;
 
 /** The Activity Log does not say what a write changed, so a name from there is marked. */
-export function nameOfAuthor({ caller, source }: Author): string | undefined {
-  return caller !== undefined && source === "activity-log" ? `${caller} (the last writer)` : caller;
+export function nameOfAuthor(author: Author): string | undefined {
+  return author.caller !== undefined && isLastWriter(author) ? `${author.caller} (the last writer)` : author.caller;
+}
+
+export function isLastWriter({ source, candidate }: Author): boolean {
+  return source === "activity-log" && !candidate;
 }
 
 /** Describes a difference in one line. `quote` wraps each piece of text that comes from a user or from Azure. */

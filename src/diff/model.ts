@@ -62,6 +62,8 @@ export interface Change {
   correlationId?: string;
   /** Absent for an event. `activity-log` marks the last writer, who may have changed something else. */
   source?: "resource-graph" | "activity-log";
+  /** The log shows this write beside others that may have caused the difference, so it need not be the last. */
+  candidate?: true;
 }
 
 export interface Comparison {

@@ -34,6 +34,8 @@ export interface Attribution {
   note?: string;
   /** A trusted write from this time on may have caused it. That is a little before `after`, because reads can lag. */
   suspectFrom?: number;
+  /** It was found with other changes, so an event does not prove its author, and cannot have it undone. */
+  ambiguous?: true;
   /** It took the place of a value that may have been a trusted writer's, which a correction would not bring back. */
   replacesTrusted?: true;
   /** The deviation has gone, and only its author is still sought. */

@@ -127,6 +127,8 @@ export interface Entry {
   attributions?: Attribution[];
   /** When the last read that showed a change was sent. Under `trustedWriters`, the last read of all. */
   readAt?: number;
+  /** Under `trustedWriters`, a keyed digest of the settings that are not compared, as that read showed them. */
+  uncompared?: string;
   incident?: OpenIncident;
   acceptances?: Acceptance[];
   /** When drift last ended. An event from before then cannot explain a later drift. */

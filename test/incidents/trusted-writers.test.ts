@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { MINUTE, SECOND } from "../../src/base/clock.ts";
+import { isoTime, MINUTE, SECOND } from "../../src/base/clock.ts";
 import { seededRandom, uuid } from "../../src/base/random.ts";
+import { describeDifference } from "../../src/diff/describe.ts";
 import { parseSet } from "../../src/spec/load.ts";
 import { formatOfSet } from "../../src/state/format.ts";
 import { group, set } from "../support/estate.ts";
@@ -83,6 +84,47 @@ describe.each([true, false])("races (Resource Graph answers: %s)", (graph) => {
     expect((await world.statusOf(one.id)).message).toContain("properties.size is left to a person");
   });
 
+  const tag = (world) =>
+    world.azure.edit(one.id, (body) => Object.assign(body.tags, { note: "x" }), { caller: "alice@example.com" });
+
+  test.each([
+    ["another declared field", (world) => change(world, { tier: "tin" })],
+    ["an undeclared field", (world) => change(world, { shape: "round" })],
+    ["an undeclared tag", tag],
+  ])("the pipeline's write has no event and is in no record yet, and a person changes %s", async (_, write) => {
+    const world = await running({ graph });
+    Object.assign(world.azure.audit, { logDelay: 20 * MINUTE, graphDelay: 5 * MINUTE });
+    withoutEvent(world, { size: 2 }, PIPELINE);
+    write(world);
+    await world.advance(4 * MINUTE);
+    expect([await reasonOf(world), world.writes()]).toEqual(["AwaitingAuthor", []]);
+    await world.advance(31 * MINUTE);
+    expect(live(world).size).toBe(2);
+    if (graph) expect(live(world).tier).toBe("gold");
+    const { message, differences } = await world.statusOf(one.id);
+    expect(message).toContain("properties.size is left to a person");
+    const size = describeDifference(differences.find(({ path }) => path === "properties.size"));
+    expect(size).toMatch(new RegExp(`by (alice@example.com or )?${PIPELINE}$`));
+  });
+
+  test("a person's event is no author of what a resync had found before their write", async () => {
+    const world = await running({ graph });
+    withoutEvent(world, { size: 2 }, PIPELINE);
+    while ((await reasonOf(world)) !== "AwaitingAuthor") await world.advance(5 * SECOND);
+    tag(world);
+    await world.advance(35 * MINUTE);
+    expect([live(world).size, world.writes()]).toEqual([2, []]);
+  });
+
+  test("two changes in one write of a person's are undone once Azure's records confirm it", async () => {
+    const world = await running({ graph });
+    change(world, { size: 2, tier: "tin" });
+    await world.advance(30 * SECOND);
+    expect((await world.statusOf(one.id)).message).toContain("more than one thing has changed");
+    await world.advance(graph ? 2 * MINUTE : 31 * MINUTE);
+    expect(live(world)).toMatchObject({ size: 1, tier: "gold" });
+  });
+
   test("a trusted write that has been accepted does not shield a person's", async () => {
     const world = await running({ graph });
     Object.assign(world.azure.audit, { logDelay: 0, graphDelay: 0 });
@@ -140,6 +182,42 @@ test("without the Activity Log, nothing unexplained is undone and no acceptance 
   const { reason, message, differences } = await world.statusOf(one.id);
   expect([reason, differences.length, world.writes()]).toEqual(["AwaitingAuthor", 2, []]);
   expect(message).toContain("the Activity Log cannot be read (AuthorizationFailed)");
+});
+
+test("systemData shows a trusted write that came after a person's, which changed nothing", async () => {
+  const world = await running();
+  await world.advance(SECOND);
+  change(world, {});
+  world.azure.events = { lose: 1 };
+  const systemData = { lastModifiedBy: PIPELINE, lastModifiedAt: isoTime(world.clock.now()) };
+  world.azure.edit(one.id, (body) => Object.assign(body, declared({ size: 2 }).body, { systemData }), {
+    caller: PIPELINE,
+  });
+  await world.advance(10 * MINUTE);
+  expect([live(world).size, world.writes()]).toEqual([2, []]);
+});
+
+test("a person's value over the pipeline's is left when only Resource Graph knows of either", async () => {
+  const world = await running();
+  await world.advance(SECOND);
+  withoutEvent(world, { size: 2 }, PIPELINE);
+  withoutEvent(world, { size: 3 }, "alice@example.com");
+  await world.advance(10 * MINUTE);
+  expect([live(world).size, world.writes()]).toEqual([3, []]);
+});
+
+test.each([
+  ["adds a tag", (body) => Object.assign(body.tags, { note: "x" })],
+  ["changes an undeclared field", (body) => Object.assign(body.properties, { shape: "round" })],
+])("under mustonlyhave, a person who %s is undone at once", async (_, edit) => {
+  const world = await settled([]);
+  world.azure.seed(one.id, declared({ shape: "square" }).body);
+  await world.sync(set([group(), one], { ...policy, adopt: true, complianceType: "mustonlyhave" }));
+  world.start();
+  await world.advance(MINUTE);
+  world.azure.edit(one.id, edit, { caller: "alice@example.com" });
+  await world.advance(2 * SECOND);
+  expect(await howsOf(world)).toEqual(["corrected"]);
 });
 
 test("a pipeline listed by its object id is not undone when Resource Graph names its application id", async () => {

@@ -1,6 +1,7 @@
 /** The counts and times that a report draws from its incidents. */
 import { DAY, HOUR, isoTime } from "../../base/clock.ts";
 import { groupBy } from "../../base/group-by.ts";
+import { isLastWriter } from "../../diff/describe.ts";
 import type { Audit, AuditedIncident } from "../../operations/audit-model.ts";
 import type { ChangeView } from "../../operations/report-model.ts";
 import type { How } from "../../state/incidents.ts";
@@ -26,8 +27,9 @@ export function timesToClose(incidents: AuditedIncident[], audit: Audit): number
 }
 
 /** The Activity Log names who wrote last, who may have changed something else, so such a name is marked. */
-export function nameOf({ caller, source }: ChangeView): string {
-  return caller === undefined ? "unknown" : source === "activity-log" ? `${caller} (last writer)` : caller;
+export function nameOf(change: ChangeView): string {
+  const { caller } = change;
+  return caller === undefined ? "unknown" : isLastWriter(change) ? `${caller} (last writer)` : caller;
 }
 
 export function authorsOf({ changedBy }: Pick<AuditedIncident, "changedBy">): string[] {

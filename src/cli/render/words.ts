@@ -22,9 +22,10 @@ export function describeTarget(target: PauseTarget): string {
 
 export function describeAuthors(changedBy: ChangeView[] | undefined): string[] {
   if (changedBy?.length === 0) return ["author unknown"];
-  return (changedBy ?? []).map(({ caller, at, operation, correlationId, source }) => {
+  return (changedBy ?? []).map(({ caller, at, operation, correlationId, source, candidate }) => {
     const correlation = correlationId === undefined ? "" : `, correlation id ${correlationId}`;
-    return `${source === "activity-log" ? "last written" : "changed"} by ${caller ?? "an unknown author"} at ${displayTime(at)} (${operation}${correlation})`;
+    const verb = candidate ? "also written" : source === "activity-log" ? "last written" : "changed";
+    return `${verb} by ${caller ?? "an unknown author"} at ${displayTime(at)} (${operation}${correlation})`;
   });
 }
 

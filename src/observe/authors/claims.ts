@@ -30,5 +30,9 @@ export function authorIn(claims: Record<string, unknown> = {}): Pick<Change, "ca
 }
 
 export function isTrusted({ identities = [] }: Change, trustedWriters: readonly string[]): boolean {
-  return identities.some((identity) => trustedWriters.some((it) => it.toLowerCase() === identity.toLowerCase()));
+  return identities.some((identity) => isTrustedName(identity, trustedWriters));
+}
+
+export function isTrustedName(identity: string, trustedWriters: readonly string[]): boolean {
+  return trustedWriters.some((it) => it.toLowerCase() === identity.toLowerCase());
 }

@@ -7,6 +7,7 @@ import { acceptedMark } from "../../state/acceptances.ts";
 import { type Attribution, attributionOf } from "../../state/attributions.ts";
 import { markOf } from "../../state/incidents.ts";
 import { type Change, mergeChanges } from "../../state/status.ts";
+import { digestOfUncompared, isAmbiguous, type Movement } from "./ambiguity.ts";
 import { restsOnEvents, withHiddenWrites } from "./hidden-writes.ts";
 import { acceptedIn } from "./kept.ts";
 import type { Facts } from "./model.ts";
@@ -34,8 +35,10 @@ export function attribute(facts: Facts, deviations: readonly Deviation[], readAt
     const isFirst = deviations.findIndex((it) => it.mark === mark) === index;
     return isFirst && !attributionOf({ attributions: known }, mark);
   });
-  const hasMoved = gone.length + fresh.length > 0;
-  const added = fresh.map((deviation) => begin(facts, deviation, gone));
+  const uncompared = trusted && digestOfUncompared(facts, deviations);
+  const elsewhere = uncompared !== undefined && uncompared !== record.uncompared;
+  const hasMoved = gone.length + fresh.length > 0 || (elsewhere && record.uncompared !== undefined);
+  const added = fresh.map((deviation) => begin(facts, deviation, { fresh, gone, elsewhere }));
   const spent = added.flatMap(({ changedBy }) => changedBy);
   const late = (record.changes ?? []).filter((change) => !spent.includes(change));
 
@@ -51,7 +54,7 @@ export function attribute(facts: Facts, deviations: readonly Deviation[], readAt
   // Only `trustedWriters` is worth a write to the store for each read.
   const isAccountedFor = driftMarks(facts).every((mark) => attributionOf({ attributions }, mark));
   const notesRead = (hasMoved || trusted !== undefined) && isAccountedFor && !finding.desired.problem;
-  return { ...record, attributions, readAt: notesRead ? readAt : record.readAt };
+  return { ...record, attributions, ...(notesRead && { readAt, uncompared }) };
 }
 
 function driftMarks({ finding }: Facts): string[] {
@@ -70,7 +73,8 @@ function shownMarks(facts: Facts, deviations: readonly Deviation[]): string[] {
   ];
 }
 
-function begin({ task, record, now }: Facts, deviation: Deviation, gone: readonly Attribution[]): Attribution {
+function begin(facts: Facts, deviation: Deviation, movement: Movement): Attribution {
+  const { task, record, now } = facts;
   const { id } = task.declaration;
   const trusted = trustedWritersOf(task.declaration);
   const { readAt = 0, settledAt = 0, createEndedAt = 0, applied } = record;
@@ -83,7 +87,7 @@ function begin({ task, record, now }: Facts, deviation: Deviation, gone: readonl
   if (trusted === undefined) return { ...begun, lookUpAt };
 
   const path = deviation.difference?.path;
-  const replaced = gone.filter((it) => path && it.difference && touches([it.difference.path], path));
+  const replaced = movement.gone.filter((it) => path && it.difference && touches([it.difference.path], path));
   // A read that showed the effect of a write did not lag behind that write.
   const seen = (record.attributions ?? []).map(({ foundAt }) => foundAt);
   const suspectFrom = Math.min(
@@ -91,13 +95,14 @@ function begin({ task, record, now }: Facts, deviation: Deviation, gone: readonl
     ...replaced.flatMap((it) => (it.verdict === undefined ? (it.suspectFrom ?? it.after) : [])),
   );
   const replacesTrusted = replaced.some(({ verdict }) => verdict && verdict !== "untrusted") || undefined;
-  const judged = { ...begun, lookUpAt, suspectFrom, replacesTrusted };
+  const ambiguous = isAmbiguous(facts, deviation, movement, causes) || undefined;
+  const judged = { ...begun, lookUpAt, suspectFrom, replacesTrusted, ambiguous };
   return withRecheck({ ...judged, verdict: verdictOn(judged, trusted) }, now);
 }
 
 /** While a correction waits, as under a hold, Azure's records may come to show a trusted write behind the deviation. */
 function withRecheck(it: Attribution, now: number): Attribution {
-  return restsOnEvents(it) ? { ...it, lookUpAt: it.lookUpAt ?? now + FIRST_LOOKUP } : it;
+  return restsOnEvents(it) || it.verdict === undefined ? { ...it, lookUpAt: it.lookUpAt ?? now + FIRST_LOOKUP } : it;
 }
 
 function asEnded(it: Attribution): Attribution {

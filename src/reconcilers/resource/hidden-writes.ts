@@ -10,7 +10,20 @@ import { type Change, mergeChanges } from "../../state/status.ts";
 
 /** Whether nothing but an event says that the deviation may be undone. */
 export function restsOnEvents({ verdict, ended, changedBy }: Attribution): boolean {
-  return verdict === "untrusted" && !ended && changedBy.length > 0 && changedBy.every(({ source }) => !source);
+  return verdict === "untrusted" && !ended && areEvents(changedBy);
+}
+
+function areEvents(changes: readonly Change[]): boolean {
+  return changes.length > 0 && changes.every(({ source }) => !source);
+}
+
+/** Whether Resource Graph shows that a trusted writer changed the same path between the two reads. */
+export function overwritesTrusted(it: Attribution, evidence: Evidence, trusted: readonly string[]): boolean {
+  return evidence.records.some((record) => {
+    const { change } = record;
+    const isBetween = change.at > it.after && change.at <= it.foundAt && !isOurs(change, evidence, it);
+    return isBetween && isTrusted(change, trusted) && it.difference !== undefined && changesPath(record, it);
+  });
 }
 
 /** Leaves the deviation to a person if a trusted write may be behind it. The writes behind `all` are accounted for. */
@@ -20,7 +33,8 @@ export function withHiddenWrites(
   evidence: Evidence,
   trusted: readonly string[],
 ): Attribution {
-  if (!restsOnEvents(it)) return it;
+  const isUnconfirmed = it.ambiguous && it.verdict === undefined && !it.ended && areEvents(it.changedBy);
+  if (!restsOnEvents(it) && !isUnconfirmed) return it;
   // A write that is no later than the previous read was judged by that read.
   const question = { ...it, after: it.after + 1 };
   const seen = all.filter(({ foundAt }) => foundAt < it.foundAt).flatMap(({ changedBy }) => changedBy);
@@ -40,7 +54,8 @@ export function withHiddenWrites(
   const author = recordedAuthor(evidence, question);
   const isCleared = author && unrecorded.length === 0 && !records.some((record) => changesPath(record, it));
   if (isCleared && !recorded.includes(author)) return it;
-  const changedBy = author ? [author] : mergeChanges(it.changedBy, [...recorded, ...unrecorded]);
+  const candidates = unrecorded.map((change): Change => ({ ...change, candidate: true }));
+  const changedBy = author ? [author] : mergeChanges(it.changedBy, [...recorded, ...candidates]);
   return { ...it, verdict: "shared", changedBy };
 }
 

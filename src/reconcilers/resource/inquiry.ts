@@ -13,13 +13,15 @@ import { earliest, type Result } from "../reconciler.ts";
 import { withWithdrawn } from "./acceptances.ts";
 import { withoutFinished } from "./attribution.ts";
 import { isTemporary } from "./failures.ts";
-import { withHiddenWrites } from "./hidden-writes.ts";
+import { overwritesTrusted, withHiddenWrites } from "./hidden-writes.ts";
 import type { Task } from "./model.ts";
 import { emit, type WorkingRecord } from "./record.ts";
 import { LOG_COMPLETE_AFTER, trustedWritersOf, verdictFromLog, verdictOn, whyUnconfirmed } from "./trust.ts";
 
 /** Counted from when a deviation was found. Resource Graph is up to 5 minutes late, and the Activity Log up to 20. */
 const LOOKUPS = [2 * MINUTE, 6 * MINUTE, 15 * MINUTE, LOG_COMPLETE_AFTER];
+/** A person's change that waits for Resource Graph is asked about more often. That is usually under a minute late. */
+const AMBIGUOUS_LOOKUPS = [20 * SECOND, MINUTE, 2 * MINUTE, 4 * MINUTE, ...LOOKUPS.slice(1)];
 const RETRY = 15 * SECOND;
 /** How long the check of an acceptance waits for a log that is briefly unavailable. */
 const CHECK_PATIENCE = MINUTE;
@@ -87,14 +89,16 @@ function answered(it: Attribution, evidence: Evidence, trusted: string[] | undef
   const hasNamedEvent = it.changedBy.some(({ source, caller }) => source === undefined && caller !== undefined);
   const isCertain = author?.source === "resource-graph";
   const named = author && (isCertain || !hasNamedEvent) ? { ...it, changedBy: [author] } : it;
-  const nextAt = LOOKUPS.map((delay) => it.foundAt + delay).find((at) => at > now);
+  const delays = it.ambiguous && it.verdict === undefined && hasNamedEvent ? AMBIGUOUS_LOOKUPS : LOOKUPS;
+  const nextAt = delays.map((delay) => it.foundAt + delay).find((at) => at > now);
   const lookUpAt = isCertain ? undefined : isBrieflyUnavailable(evidence) && nextAt ? now + MINUTE : nextAt;
   if (trusted === undefined || it.ended || it.verdict !== undefined) return { ...named, lookUpAt };
 
   // Resource Graph gives one of a writer's ids, and `trustedWriters` may hold another. The log has them all.
   const recorded = verdictOn(named, trusted);
   const verdict = recorded === "trusted" ? recorded : verdictByLoggedIds(named, evidence, trusted);
-  if (verdict !== undefined) return { ...named, verdict, lookUpAt, note: undefined };
+  const isShared = verdict === "untrusted" && overwritesTrusted(it, evidence, trusted);
+  if (verdict !== undefined) return { ...named, verdict: isShared ? "shared" : verdict, lookUpAt, note: undefined };
   const { log } = evidence;
   const isRead = log?.kind === "log" && log.isWhole;
   const note = isRead ? undefined : whyUnconfirmed(it, evidence, trusted);

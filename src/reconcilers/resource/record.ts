@@ -89,7 +89,7 @@ export function encode(stored: ResourceRecord, declaration: Declaration, record:
     ...entryIn(stored, declarerOf(declaration)),
     ...pick(record, ["generation", "status", "applied", "attempted", "superseded", "secrets", "baseline", "firstSeen"]),
     ...pick(record, ["drift", "incident", "acceptances", "settledAt", "corrections", "busySince", "sideEffects"]),
-    ...pick(record, ["attributions", "readAt"]),
+    ...pick(record, ["attributions", "readAt", "uncompared"]),
     seen: record.observedHash,
     lessons: record.learned,
     readSetback: record.readBackoff,

@@ -33,12 +33,15 @@ export function verdictOn(it: Attribution, trusted: readonly string[]): Verdict 
     return authors.every((change) => isTrusted(change, trusted)) ? "trusted" : "shared";
   }
   if (authors.some(({ identities }) => identities === undefined)) return undefined;
+  if (it.ambiguous && authors.some(({ source }) => source === undefined)) return undefined;
   return it.replacesTrusted ? "shared" : "untrusted";
 }
 
 /** For a deviation that nothing else explains. Only a log that has caught up can show that no trusted writer wrote. */
 export function verdictFromLog(it: Attribution, evidence: Evidence, trusted: readonly string[]): Verdict | undefined {
-  if (whyUnconfirmed(it, evidence, trusted) === undefined) return "trusted";
+  // An event's write may be yet to show in the log.
+  const hasOtherAuthor = it.changedBy.some((change) => !change.source && change.identities);
+  if (!hasOtherAuthor && whyUnconfirmed(it, evidence, trusted) === undefined) return "trusted";
   const { log } = evidence;
   if (log?.kind !== "log" || !log.isWhole || log.readAt < it.foundAt + LOG_COMPLETE_AFTER) return undefined;
   const late = stampedLate(evidence, it);
@@ -107,10 +110,11 @@ export function leftByTrust({ task, record }: Facts, found: Condition): Conditio
   return { ...found, reason: awaits ? "AwaitingAuthor" : found.reason, message };
 }
 
-function whyLeft({ verdict, foundAt, note }: Attribution): string {
+function whyLeft({ verdict, foundAt, note, ambiguous, changedBy }: Attribution): string {
   if (verdict === undefined) {
     const limit = `, or until the Activity Log shows no trusted write, at ${isoTime(foundAt + LOG_COMPLETE_AFTER)}`;
-    return `is left until its author is known${note ? `: ${note}` : limit}`;
+    const author = ambiguous && changedBy.length > 0 ? "confirmed (more than one thing has changed)" : "known";
+    return `is left until its author is ${author}${note ? `: ${note}` : limit}`;
   }
   if (verdict === "shared") return "is left to a person, because a trusted writer may have had a part in it";
   return `is left to a person, because its acceptance was withdrawn${note ? `: ${note}` : ""}`;
