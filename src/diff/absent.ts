@@ -25,7 +25,7 @@ export function meansUnset(scope: DiffScope, path: Path, desired: JsonScalar): b
   if (desired === "") return true;
   if (isUserData(path)) return false;
   const name = keyAt(path, -1);
-  if (desired === false && OPT_IN.test(name)) return !ON_BY_DEFAULT.test(name);
+  if (desired === false && OPT_IN.test(name)) return scope.lenient === true || !ON_BY_DEFAULT.test(name);
   // In these fields -1 is a choice: expiry item by item, keeping for ever, or an instance on every node.
   if (desired === -1) return !/ttl$|retention|instanceCount$/i.test(name);
   if (NOT_SET.test(String(desired)) || desired === "null") return true;

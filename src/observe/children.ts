@@ -18,6 +18,24 @@ export function hasKnownChildren(type: string): boolean {
   return KNOWN_TYPES.has(idKey(type));
 }
 
+/** Release 0.1.0 had no facts for these types, so any child that their provider lists held back their delete. */
+const FACTS_ADDED_LATER = new Set([
+  "microsoft.compute/virtualmachinescalesets/virtualmachines",
+  "microsoft.devices/provisioningservices",
+  "microsoft.help/diagnostics",
+  "microsoft.help/solutions",
+  "microsoft.logic/integrationaccounts/assemblies",
+  "microsoft.logic/integrationaccounts/maps",
+  "microsoft.logic/integrationaccounts/schemas",
+  "microsoft.netapp/netappaccounts/volumegroups",
+  "microsoft.resources/deploymentstacks",
+  "microsoft.securityinsights/onboardingstates",
+]);
+
+export function hadFactsInFirstRelease(type: string): boolean {
+  return hasKnownChildren(type) && !FACTS_ADDED_LATER.has(idKey(type));
+}
+
 /** The collections that must be listed to find the children that `body` does not show in full. */
 export async function childCollections(cloud: Cloud, id: ResourceId, body: JsonObject): Promise<string[] | Failed> {
   if (!hasKnownChildren(id.type)) return collectionsFromProvider(cloud, id);
@@ -39,21 +57,22 @@ export interface SearchedCollection {
 
 /**
  * The collections to list before a delete. They are those that the curated facts state, and those that the type's
- * provider or its schema names. `skipsDefaults` is false for a set that an earlier release stored: for a type without
- * facts, all that the provider lists then counts.
+ * provider or its schema names. `skipsDefaults` is false for a set that an earlier release stored: for a type that had no
+ * facts in that release, all that the provider lists then counts.
  */
 export async function collectionsToSearch(
   cloud: Cloud,
   { id, apiVersion, body }: { id: ResourceId; apiVersion: string; body: JsonObject },
   skipsDefaults: boolean,
 ): Promise<SearchedCollection[] | Failed> {
-  const certain = hasKnownChildren(id.type) || !skipsDefaults ? await childCollections(cloud, id, body) : [];
-  if (!Array.isArray(certain)) return certain;
+  const stated = hasKnownChildren(id.type) ? await childCollections(cloud, id, body) : [];
+  if (!Array.isArray(stated)) return stated;
+  const offered = await collectionsFromProvider(cloud, id);
+  if (!Array.isArray(offered)) return offered;
+  const certain = [...new Set([...stated, ...(skipsDefaults || hadFactsInFirstRelease(id.type) ? [] : offered)])];
   const searched = certain.map((collection) => ({ collection, apiVersion, countsDefaults: true }));
   const { children, embedded } = factsOf(id.type);
 
-  const offered = await collectionsFromProvider(cloud, id);
-  if (!Array.isArray(offered)) return offered;
   // Providers also list actions as child types, so beside stated children only what the schemas confirm is added.
   const named = children.length > 0 ? offered.filter((it) => versionsOf(`${id.type}/${it}`).length > 0) : offered;
   const seen = new Set([...certain, ...Object.values(embedded)].map((it) => idKey(it).replace(/\/.*/, "")));

@@ -1,13 +1,14 @@
 /**
  * An upgrade alone must never write to or delete a resource that the earlier release left alone. So `apply` marks a
  * set's head with this build's edition, and a behaviour that writes more is on only for sets of its edition or later.
- * To add such a behaviour, list it under the next number and raise `EDITION`. Pure.
+ * To add such a behaviour, list it under the next number, raise `EDITION`, and give it a case in
+ * `test/formats/editions.test.ts`. Pure.
  */
 
 export const EDITION = 1;
 
 /** The edition that brought each behaviour. Release 0.1.0 stores no edition, which counts as 0. */
-const INTRODUCED_IN = {
+export const INTRODUCED_IN = {
   /** A selector corrects a resource that a set declares and does not enforce. */
   selectorsCorrectDeclared: 1,
   /** A selector on a child type, which 0.1.0 could not list, corrects and deletes. */

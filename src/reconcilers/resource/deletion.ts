@@ -1,7 +1,8 @@
 /** Gathers the facts that the guards in `guards.ts` judge a delete by. */
 
 import { isBuiltIn } from "../../catalog/facts.ts";
-import { contentsOf } from "../../observe/contents.ts";
+import { hadFactsInFirstRelease } from "../../observe/children.ts";
+import { type Content, contentsOf } from "../../observe/contents.ts";
 import type { Context } from "../../observe/context.ts";
 import { tagHoldOn } from "../../observe/holds.ts";
 import { idKey, isBeneath } from "../../spec/id.ts";
@@ -104,5 +105,13 @@ export async function withContents(context: Context, facts: DeletionFacts): Prom
     if (hold) return hold;
   }
   const declared = new Set(facts.beneath.map(({ id }) => idKey(id)));
-  return { ...facts, unmanaged: found.contents.map(({ id }) => id).filter((id) => !declared.has(idKey(id))) };
+  const unmanagedIn = (contents: Content[]): string[] =>
+    contents.map(({ id }) => id).filter((id) => !declared.has(idKey(id)));
+  const unmanaged = unmanagedIn(found.contents);
+  if (skipsDefaults || unmanaged.length === 0 || hadFactsInFirstRelease(facts.declaration.type)) {
+    return { ...facts, unmanaged };
+  }
+  const withoutDefaults = await contentsOf(context.cloud, facts.declaration, facts.observed, true);
+  const awaitsEdition = withoutDefaults.kind === "contents" && unmanagedIn(withoutDefaults.contents).length === 0;
+  return { ...facts, unmanaged, awaitsEdition };
 }

@@ -35,6 +35,8 @@ export interface DeletionFacts {
   sets: SetRecord[];
   /** The ids of what the resource holds that no set declares. */
   unmanaged: string[];
+  /** Azure made all of those itself, and they count only because release 0.1.0 stored the set. */
+  awaitsEdition?: boolean;
 }
 
 export interface Objection {
@@ -107,11 +109,13 @@ const GUARDS = {
     return use && `it is in use: ${use}`;
   },
 
-  HoldsOthers: ({ declaration, unmanaged }) => {
+  HoldsOthers: ({ declaration, unmanaged, awaitsEdition }) => {
     // `mustnothave` and retiring a pool member delete a resource with its children. A group is never emptied that way.
     const takesChildren =
       !isScope(declaration.id) && (isForbidden(declaration) || declaration.dropped?.fate === "retire");
-    return !takesChildren && unmanaged.length > 0 && `it holds what is not ours: ${listed(unmanaged)}`;
+    const cause = `set ${declaration.set} was stored by Armature 0.1.0, which counted the children that Azure makes itself`;
+    const advice = awaitsEdition ? `; ${cause}; apply the set again to have this deleted` : "";
+    return !takesChildren && unmanaged.length > 0 && `it holds what is not ours: ${listed(unmanaged)}${advice}`;
   },
 
   PruneWaiting: (facts) => {
