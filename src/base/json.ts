@@ -38,6 +38,18 @@ export function textAt(value: Json | undefined, ...keys: string[]): string | und
   return typeof found === "string" ? found : undefined;
 }
 
+/** A copy with each value replaced, or dropped if `replace` gives undefined. */
+export function mapFields(object: JsonObject, replace: (value: Json, key: string) => Json | undefined): JsonObject {
+  // A spread is many times quicker than `Object.fromEntries`, and it too makes `__proto__` an ordinary key.
+  const copy = { ...object };
+  for (const key of Object.keys(copy)) {
+    const value = replace(copy[key] as Json, key);
+    if (value === undefined) delete copy[key];
+    else copy[key] = value;
+  }
+  return copy;
+}
+
 /** JSON with sorted keys and without `undefined`, so that equal values give equal text. */
 export function canonical(value: unknown): string {
   // This is on every hot path, and `JSON.stringify` with a replacer is several times slower.
@@ -50,6 +62,14 @@ export function canonical(value: unknown): string {
   return `{${text.slice(1)}}`;
 }
 
+/** Whether the two have the same `canonical` text. It builds none, since a value may be a whole set. */
 export function sameJson(a: unknown, b: unknown): boolean {
-  return a === b || canonical(a) === canonical(b);
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b)) {
+    return a.length === b.length && a.every((item, at) => sameJson(item ?? null, b[at] ?? null));
+  }
+  if (!isObject(a) || !isObject(b)) return canonical(a) === canonical(b);
+  const keysOf = (value: JsonObject): string[] => Object.keys(value).filter((key) => value[key] !== undefined);
+  const keys = keysOf(a);
+  return keys.length === keysOf(b).length && keys.every((key) => Object.hasOwn(b, key) && sameJson(a[key], b[key]));
 }

@@ -32,8 +32,13 @@ interface Reading {
   flags: number;
 }
 
+const roots = new WeakMap<Shape, FieldSchema>();
+
 export function rootSchema(shapes: Shape[], body: number): FieldSchema {
-  return new Place(shapes, [{ shape: shapes[body], flags: 0 }]);
+  const shape = shapes[body];
+  const root = (shape && roots.get(shape)) ?? new Place(shapes, [{ shape, flags: 0 }]);
+  if (shape) roots.set(shape, root);
+  return root;
 }
 
 class Place implements FieldSchema {
@@ -46,6 +51,9 @@ class Place implements FieldSchema {
   readonly #shapes: Shape[];
   readonly #readings: Reading[];
   readonly #siblings: () => string[];
+  /** The steps taken from here that do not depend on a body. Every resource of a type takes the same few. */
+  #fields: Map<string, FieldSchema> | undefined;
+  #item: FieldSchema | undefined;
 
   constructor(shapes: Shape[], readings: Reading[], parent?: Place, siblings = (): string[] => []) {
     this.#shapes = shapes;
@@ -70,18 +78,28 @@ class Place implements FieldSchema {
   }
 
   field(key: string, value?: Json): FieldSchema {
+    const cached = this.#fields?.get(key);
+    if (cached) return cached;
     const objects = this.#objects(value);
     const named = objects.flatMap((shape): Reading[] => {
       const entry = entryOf(shape.fields, key);
       return entry === undefined ? [] : [{ shape: this.#shapes[entry[0]], flags: entry[1] }];
     });
     const readings = named.length > 0 ? named : this.#contents(objects.filter(({ kind }) => kind !== "list"));
-    return new Place(this.#shapes, readings, this, () => this.names(value));
+    const hasVariants = objects.some(({ discriminator }) => discriminator !== undefined);
+    const place = new Place(this.#shapes, readings, this, this.#namesIn(hasVariants ? value : undefined));
+    // The keys of a dictionary are the user's, and have no limit.
+    if (!hasVariants && named.length > 0) (this.#fields ??= new Map()).set(key, place);
+    return place;
   }
 
   item(): FieldSchema {
-    const lists = this.#objects().filter(({ kind }) => kind === "list" || kind === "document");
-    return new Place(this.#shapes, this.#contents(lists), this);
+    const lists = (): Shape[] => this.#objects().filter(({ kind }) => kind === "list" || kind === "document");
+    return (this.#item ??= new Place(this.#shapes, this.#contents(lists()), this));
+  }
+
+  #namesIn(value: Json | undefined): () => string[] {
+    return () => this.names(value);
   }
 
   #contents(containers: Shape[]): Reading[] {

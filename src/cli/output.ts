@@ -20,7 +20,7 @@ export function toned(tone: Tone, text: string): OutputLine {
 
 /** Serialises JSON with C1 and bidirectional controls escaped, which `JSON.stringify` leaves raw. */
 export function safeJson(value: object, indent?: number): string {
-  return JSON.stringify(value, undefined, indent).split("\n").map(printable).join("\n");
+  return JSON.stringify(value, undefined, indent).replace(/[^\n -~]+/g, printable);
 }
 
 export class Output {

@@ -8,6 +8,7 @@ import { handoversAt } from "../diff/moves.ts";
 import { secretsIn } from "../diff/seal.ts";
 import { withheldWarnings } from "../repair/withheld.ts";
 import { hideExpressions } from "../sources/embedded-templates.ts";
+import { holdsExpressions } from "../spec/expressions.ts";
 import { shortName } from "../spec/id.ts";
 import { type LoadedSets, loadSets } from "../spec/load.ts";
 import type { EntrySpec, Policy, ResourceSet } from "../spec/model.ts";
@@ -35,7 +36,7 @@ export async function readSets(
   sources.checkFlagsWereUsed();
   const warnings = [...loaded.warnings, ...loaded.sets.flatMap((set) => warningsOf(set, loaded))];
   for (const warning of warnings) output.note(toned("warning", `warning: ${formatProblem(warning)}`));
-  return { ...loaded, warnings };
+  return { sets: loaded.sets, warnings, isFromSource: loaded.isFromSource };
 }
 
 function warningsOf(set: ResourceSet, loaded: LoadedSets): Problem[] {
@@ -77,7 +78,9 @@ const TEMPLATE_SECRET = "looks like a secret, which an applied set would store; 
 
 function literalSecrets({ type, body }: EntrySpec, isFromSource: boolean): string[] {
   const problem = isFromSource ? TEMPLATE_SECRET : LITERAL_SECRET;
-  return secretsIn(type, hideExpressions(type, body).body).map(({ path }) => `${path} ${problem}`);
+  return secretsIn(type, holdsExpressions(type) ? hideExpressions(type, body).body : body).map(
+    ({ path }) => `${path} ${problem}`,
+  );
 }
 
 function literalDestinations({ notify = [] }: ResourceSet): string[] {

@@ -1,5 +1,5 @@
 /** Copies a JSON value while a rule replaces or drops its parts. */
-import { isObject, type Json, type JsonObject } from "../base/json.ts";
+import { isObject, type Json, type JsonObject, mapFields } from "../base/json.ts";
 import type { TypeFacts } from "../catalog/curated/model.ts";
 import { labelsOf } from "../catalog/identity.ts";
 import type { Path } from "../spec/path.ts";
@@ -20,7 +20,7 @@ export function rewrite(facts: TypeFacts, value: Json, path: Path, rule: Rewrite
 }
 
 export function rewriteFields(facts: TypeFacts, object: JsonObject, path: Path, rule: RewriteRule): JsonObject {
-  return objectOf(Object.entries(object).map(([key, value]) => [key, rewrite(facts, value, [...path, { key }], rule)]));
+  return mapFields(object, (value, key) => rewrite(facts, value, [...path, { key }], rule));
 }
 
 export function objectOf(entries: [string, Json | undefined][]): JsonObject {

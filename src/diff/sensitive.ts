@@ -4,7 +4,7 @@
  * look changed, and a changed declaration is written. New ways to recognise a secret belong here for that reason.
  */
 import { field, isObject, type Json, textAt } from "../base/json.ts";
-import { schemaOf } from "../catalog/schema.ts";
+import { schemaOf, type TypeSchema } from "../catalog/schema.ts";
 import type { Path } from "../spec/path.ts";
 import { hasKey, isInTags, keyAt, nameOf } from "../spec/patterns.ts";
 import { isHarmless, isMasked } from "./secrets.ts";
@@ -66,10 +66,12 @@ export function isFlagged(path: Path, text: string, bodies: readonly (Json | und
 
 /** Returns a test for the secrets that only the rest of their body, or the type's newest schema, gives away. */
 export function flaggedIn(type: string, bodies: readonly (Json | undefined)[]): (path: Path, text: string) => boolean {
+  let schema: TypeSchema | undefined;
   return (path, text) => {
     if (isFlagged(path, text, bodies)) return true;
     if (text === "" || isInTags(path) || isHarmless(text)) return false;
-    return schemaOf(type)?.at(path, bodies[0]).secret === true;
+    schema ??= schemaOf(type);
+    return schema?.at(path, bodies[0]).secret === true;
   };
 }
 

@@ -5,10 +5,14 @@ import { failed } from "../arm/errors.ts";
 import { unreadable } from "../catalog/facts.ts";
 import { supplementsOf } from "../state/additions.ts";
 import type { Draft } from "../state/declarations.ts";
+import type { Assessment } from "./assessment.ts";
 import { getWithSupplements } from "./resource.ts";
 
-/** `unreadable` means that the type refuses GET, so the resource is assumed to be as it was last written. */
-export type PointRead = Reading | { kind: "unreadable" };
+/**
+ * `unreadable` means that the type refuses GET, so the resource is assumed to be as it was last written.
+ * A dry run that has taken the body from a listing has made its `assessment` already.
+ */
+export type PointRead = (Reading & { assessment?: Assessment }) | { kind: "unreadable" };
 
 export const METHOD_NOT_ALLOWED = 405;
 

@@ -6,7 +6,8 @@ import { authorOf, type Question } from "../observe/authors/evidence.ts";
 import { gatherEvidence } from "../observe/authors/look-up.ts";
 import { AuthorSources } from "../observe/authors/sources.ts";
 import type { Context } from "../observe/context.ts";
-import { parseId } from "../spec/id.ts";
+import { parseId, subscriptionIn } from "../spec/id.ts";
+import type { ResourceSet } from "../spec/model.ts";
 import { type Change, mergeChanges } from "../state/status.ts";
 import type { DifferenceView, ResourceView } from "./report-model.ts";
 import { changeView } from "./views.ts";
@@ -15,18 +16,43 @@ import { changeView } from "./views.ts";
 const LOOK_BACK = 13.9 * DAY;
 const AT_ONCE = 64;
 
-export function withAuthorsLookedUp(context: Context, resources: readonly ResourceView[]): Promise<ResourceView[]> {
-  const sources = new AuthorSources(context);
+/** A larger estate takes so long to compare that what was read early would be too old to use. */
+const MAX_RESOURCES_FOR_EARLY_READ = 5000;
+
+/** Returns a callback that begins to read a subscription's records at its first drift, while the rest is compared. */
+export function readingEarly(
+  context: Context,
+  sets: ResourceSet[],
+  sources: AuthorSources,
+): (view: ResourceView) => void {
+  const isSmall = sets.reduce((sum, { resources }) => sum + resources.length, 0) <= MAX_RESOURCES_FOR_EARLY_READ;
+  const begun = new Set<string | undefined>();
+  return (view) => {
+    if (!isSmall || view.state === "in-sync" || view.state === "unknown" || begun.has(subscriptionIn(view.id))) return;
+    begun.add(subscriptionIn(view.id));
+    // The lookup is made again at the end, and any error is thrown there.
+    withAuthorsLookedUp(context, [view], sources).catch(() => {});
+  };
+}
+
+export function withAuthorsLookedUp(
+  context: Context,
+  resources: readonly ResourceView[],
+  sources: AuthorSources = new AuthorSources(context),
+): Promise<ResourceView[]> {
   const now = context.clock.now();
   const asked = (deviation: Deviation): Question => ({ ...deviation, after: now - LOOK_BACK, foundAt: now });
-  return pLimit(AT_ONCE).map(resources, async (resource) => {
+  const limit = pLimit(AT_ONCE);
+  const withAuthors = async (resource: ResourceView): Promise<ResourceView> => {
     const whole = { missing: "absent", unwanted: "present" }[resource.state as string];
     const unknown = resource.differences.filter((it) => !it.changedBy && !it.message);
     const questions = (whole ? [{ mark: whole }] : unknown.map(deviationOf)).map(asked);
     const isKnown = whole !== undefined && Boolean(resource.changedBy?.length);
     if (questions.length === 0 || isKnown || !parseId(resource.id)) return resource;
 
-    const evidence = await gatherEvidence({ state: context.state, sources }, resource.id, questions, "last-resort");
+    const evidence = await limit(() =>
+      gatherEvidence({ state: context.state, sources }, resource.id, questions, "last-resort"),
+    );
     const authors = questions.map((question) => authorOf(evidence, question));
     const found = authors.filter((it): it is Change => it !== undefined);
     if (found.length === 0) return resource;
@@ -36,7 +62,8 @@ export function withAuthorsLookedUp(context: Context, resources: readonly Resour
     });
     const changedBy = [...(resource.changedBy ?? []), ...mergeChanges([], found).map(changeView)];
     return { ...resource, differences, changedBy };
-  });
+  };
+  return Promise.all(resources.map(withAuthors));
 }
 
 function deviationOf({ path, kind, desired, actual }: DifferenceView): Deviation {

@@ -22,13 +22,15 @@ import { isAdditionsPartition, isFromAdditions } from "../state/additions.ts";
 import { collectionKey, groupFailures, type SearchFailure, sweepRecordsOf } from "../state/collections.ts";
 import { isMatch } from "../state/declarations.ts";
 import type { Declaration } from "../state/documents.ts";
-import { declarerOf, nameKey } from "../state/keys.ts";
+import { declarerOf, nameKey, recordKey } from "../state/keys.ts";
 import type { CallSummary } from "../state/resource-record.ts";
 import { isBehind, State } from "../state/state.ts";
-import { overlayStore } from "../store/overlay.ts";
+import { unlessDamaged } from "../store/errors.ts";
+import type { Store } from "../store/store.ts";
 import { applySets } from "./apply.ts";
+import { pacedCloud, Turns } from "./pacing.ts";
 import type { DifferenceView, Report, ResourceView } from "./report-model.ts";
-import { snapshotStore } from "./snapshot.ts";
+import { scratchStore } from "./scratch.ts";
 import { inReportOrder, readReport } from "./status.ts";
 import { resourceView, searchFailureView } from "./views.ts";
 
@@ -50,6 +52,8 @@ interface InspectOptions {
   deep?: boolean;
   allowPrune?: boolean;
   onProgress?: OnProgress;
+  /** Called with each resource as soon as it has been compared. */
+  onCompared?: (view: ResourceView) => void;
 }
 
 /** The cloud that a command uses retries by itself, so a wait that it gives up on is a failure. */
@@ -67,7 +71,7 @@ const SCRATCH_REQUEST: Request = {
 export async function diffSets(
   context: Context,
   sets: ResourceSet[],
-  options: { deep?: boolean; onProgress?: OnProgress } = {},
+  options: Pick<InspectOptions, "deep" | "onProgress" | "onCompared"> = {},
 ): Promise<Report> {
   const { plan: _plan, ...report } = await inspect(context, sets, { ...options, mode: "compare" });
   return report;
@@ -82,7 +86,9 @@ export function planSets(
 }
 
 async function inspect(real: Context, sets: ResourceSet[], options: InspectOptions): Promise<Plan> {
-  const context: Context = { ...real, state: new State(overlayStore(real.state.store)), log: silentLog };
+  const turns = new Turns(real.clock);
+  const scratch = { state: new State(scratchStore(real.state.store)), cloud: pacedCloud(real.cloud, turns) };
+  const context: Context = { ...real, ...scratch, log: silentLog };
   const { state, clock, random, settings } = context;
   const names = sets.map(({ name }) => name);
   await applySets({ state, clock, random, settings, by: "a dry run" }, sets, { allowPrune: options.allowPrune });
@@ -105,28 +111,38 @@ async function inspect(real: Context, sets: ResourceSet[], options: InspectOptio
   const extended = await Promise.all(records.map((record) => withAdditionPartitions(state, record)));
   const partitions = Object.keys(periodsOf(extended)).filter((name) => !isAdditionsPartition(name));
   const shares = await Promise.all(partitions.map((name) => shareOf(context, name, names)));
-  const { views, plan } = await dryRunAll(
-    { ...context, state: new State(snapshotStore(state.store)) },
-    shares,
-    options,
-  );
+  const { views, plan } = await dryRunAll(context, shares, turns, options);
   const unsearched = [
     ...additions.flat(),
     ...shares.flatMap(({ failures }) => failures),
     ...groupFailures(records),
   ].map(searchFailureView);
-  // The resources are reported from the dry run, so the scratch declarations need not be read again.
-  const stored = new State({
-    ...state.store,
-    list: (range) => (range.table === "declarations" ? real : context).state.store.list(range),
-  });
-  const report = await readReport(stored, clock.now(), { sets: names });
-  // The selector rules have been searched here, though no sweep has.
-  for (const set of report.sets) set.searching = false;
+  const report = await readOverview(
+    context,
+    names,
+    shares.some(({ isDamaged }) => isDamaged),
+  );
   const resources = [...views, ...unsearched].sort(inReportOrder);
   // A dry run stores nothing, so it has no incidents to report.
   for (const view of [...resources, ...report.pools]) delete view.incident;
   return { ...report, resources, plan };
+}
+
+/**
+ * The report without its resources, which come from the dry run. Declarations and records are most of the state, and
+ * are listed only if there is damage among them to name.
+ */
+async function readOverview({ state, clock }: Context, sets: string[], isDamaged: boolean): Promise<Report> {
+  const list: Store["list"] = async (range) =>
+    isDamaged || !["declarations", "records"].includes(range.table) ? state.store.list(range) : [];
+  const report = await readReport(new State({ ...state.store, list }), clock.now(), { sets });
+  for (const set of report.sets) {
+    // The selector rules have been searched here, though no sweep has.
+    set.searching = false;
+    const records = await Promise.all(set.strays.map((id) => unlessDamaged(state.records.get(recordKey(id)))));
+    set.strays = set.strays.filter((_id, at) => records[at] === undefined);
+  }
+  return report;
 }
 
 /** Reconciles the set until its head has become declarations. */
@@ -144,12 +160,14 @@ interface PartitionShare {
   partition: Partition;
   declarations: Declaration[];
   failures: SearchFailure[];
+  isDamaged: boolean;
 }
 
 async function shareOf(context: Context, name: string, sets: string[]): Promise<PartitionShare> {
   const reader = new SweepReader(context, UNBOUNDED);
   // Another set's damaged record is no obstacle. Damage to these sets' own documents fails where they are read by name.
-  const load = (): Promise<Partition> => loadPartition(context.state, name, () => {});
+  const damaged: unknown[] = [];
+  const load = (): Promise<Partition> => loadPartition(context.state, name, (damage) => damaged.push(damage));
   const before = await load();
   const searches = newSearches([...before.watches.values()].filter(({ set }) => sets.includes(set)));
   const failures: Record<string, SearchFailure> = {};
@@ -162,7 +180,7 @@ async function shareOf(context: Context, name: string, sets: string[]): Promise<
     const draft = await currentAddition(context.state, match);
     if (draft) declarations.push({ ...match, ...draft });
   }
-  return { partition, declarations, failures: Object.values(failures) };
+  return { partition, declarations, failures: Object.values(failures), isDamaged: damaged.length > 0 };
 }
 
 /** Declares the matches in the scratch state, and returns the listings that failed. */
@@ -183,11 +201,13 @@ async function searchForAdditions(context: Context, name: string, sets: string[]
 async function dryRunAll(
   context: Context,
   shares: PartitionShare[],
-  { mode, deep = false, onProgress }: InspectOptions,
+  turns: Turns,
+  { mode, deep = false, onProgress, onCompared }: InspectOptions,
 ): Promise<{ views: ResourceView[]; plan: PlanStep[] }> {
   const resolver = new Resolver(context, { urgent: false, readsVault: false });
   const reader = new SweepReader(context, UNBOUNDED);
   const limit = pLimit(READS_AT_ONCE);
+  const turn = (): Promise<void> => turns.next();
   const total = shares.reduce((sum, { declarations }) => sum + declarations.length, 0);
   const views: ResourceView[] = [];
   const plan: PlanStep[] = [];
@@ -196,7 +216,10 @@ async function dryRunAll(
   const onObserved: Examination["onObserved"] = async (declaration, observation) => {
     const result = await dryRun(context, declaration, observation, { resolver, mode });
     const view = result && resourceView(declaration, result.record);
-    if (view) views.push(view);
+    if (view) {
+      views.push(view);
+      onCompared?.(view);
+    }
     if (result?.plan) {
       const { id, set } = declaration;
       plan.push({
@@ -213,7 +236,7 @@ async function dryRunAll(
   await Promise.all(
     shares.map(async ({ partition, declarations }) => {
       const collection = await sweepRecordsOf(context.state).read(collectionKey(partition.name));
-      await examine({ reader, resolver, partition, collection, deep, limit, onObserved }, declarations);
+      await examine({ reader, resolver, partition, collection, deep, limit, turn, onObserved }, declarations);
     }),
   );
   const rank = ({ set, id }: PlanStep): string => `${set} ${idKey(id)}`;

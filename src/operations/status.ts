@@ -64,8 +64,9 @@ export async function readReport(state: State, now: number, filter: Filter = {})
 }
 
 export function inReportOrder(a: ResourceView, b: ResourceView): number {
-  const rank = ({ set, id, foundBy }: ResourceView): string => `${set} ${idKey(id)} ${foundBy ?? ""}`;
-  return rank(a) < rank(b) ? -1 : 1;
+  if (a.set !== b.set) return a.set < b.set ? -1 : 1;
+  const [first, second] = [idKey(a.id), idKey(b.id)];
+  return (first === second ? (a.foundBy ?? "") < (b.foundBy ?? "") : first < second) ? -1 : 1;
 }
 
 /** 0 when all is in sync, 1 when something is not, 2 when something is unknown or damaged, or a set was refused. */

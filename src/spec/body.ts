@@ -1,5 +1,5 @@
 /** Validates what every resource body has in common: references, tags, and no unevaluated expressions. */
-import { isObject, type Json, type JsonObject } from "../base/json.ts";
+import { isObject, type Json, type JsonObject, mapFields } from "../base/json.ts";
 import { holdsExpressions, looksUnevaluated, unevaluatedMessage } from "./expressions.ts";
 import { parsePath } from "./path.ts";
 import { undeclaredVariable } from "./placement.ts";
@@ -31,7 +31,7 @@ export function readBody(body: JsonObject, type: string, resolve: Resolve, repor
     return isMeantAsReference(value) ? readReference(value, trail, resolve, report) : readObject(value, trail);
   };
   const readObject = (object: JsonObject, trail: Trail): JsonObject =>
-    Object.fromEntries(Object.entries(object).map(([key, value]) => [key, readValue(value, [...trail, key])]));
+    mapFields(object, (value, key) => readValue(value, [...trail, key]));
 
   if (isMeantAsReference(body)) report([], "a reference can stand for a value in a body, not for the whole body");
   if (Object.hasOwn(body, "$unknown")) report([], "$unknown can stand for a value in a body, not for the whole body");

@@ -26,7 +26,10 @@ interface Diagnostics {
   warnings: Problem[];
 }
 
-type LoadedSet = Built & Pick<Document, "locationOf">;
+/** It keeps no hold on its document's tree, which is several times the size of the set. */
+interface LoadedSet extends Built {
+  locations: { set: SourceLocation; name: SourceLocation; byLabel: Map<string, SourceLocation> };
+}
 
 export async function loadSets(
   paths: string[],
@@ -153,8 +156,8 @@ function assemble(
   for (const document of documents) {
     const built = readSet(document, overrides, problems);
     if (built === undefined) continue;
-    const first = sets.get(built.set.name.toLowerCase())?.locationOf(["name"]);
-    if (first === undefined) sets.set(built.set.name.toLowerCase(), { ...built, locationOf: document.locationOf });
+    const first = sets.get(built.set.name.toLowerCase())?.locations.name;
+    if (first === undefined) sets.set(built.set.name.toLowerCase(), withLocations(built, document));
     else {
       const message = `the set ${quote(built.set.name)} is declared twice (first at ${first.file}:${first.line})`;
       problems.push({ ...document.locationOf(["name"]), message });
@@ -171,6 +174,11 @@ function assemble(
     locate: (name, idOrName) => locateIn(sets.get(name.toLowerCase()), idOrName),
     isFromSource: (name, id) => sets.get(name.toLowerCase())?.trails.get(idKey(id))?.[0] === "source",
   };
+}
+
+function withLocations(built: Built, { locationOf }: Document): LoadedSet {
+  const byLabel = new Map(Array.from(built.trails, ([label, trail]) => [label, locationOf(trail)]));
+  return { ...built, locations: { set: locationOf([]), name: locationOf(["name"]), byLabel } };
 }
 
 function readOverrides(vars: Document[], documents: Document[], problems: Problem[]): Map<string, Tree> {
@@ -196,8 +204,8 @@ function readOverrides(vars: Document[], documents: Document[], problems: Proble
 function locateIn(loaded: LoadedSet | undefined, idOrName = ""): SourceLocation {
   if (loaded === undefined) throw new Error("asked for the place of a set that was not loaded");
   const labels = [idOrName, `selector ${idOrName}`, `pool ${idOrName}`];
-  const [trail = []] = labels.map((label) => loaded.trails.get(idKey(label))).filter((found) => found !== undefined);
-  return loaded.locationOf(trail);
+  const { set, byLabel } = loaded.locations;
+  return labels.map((label) => byLabel.get(idKey(label))).find((found) => found !== undefined) ?? set;
 }
 
 /** A group's resources are of many types, so they are no collection that `exclusive` could search. */

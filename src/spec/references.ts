@@ -20,9 +20,15 @@ export function asReference(json: Json | undefined): Reference | undefined {
 }
 
 export function referencesIn(body: Json): Reference[] {
-  const reference = asReference(body);
-  if (reference !== undefined) return [reference];
-  return typeof body === "object" && body !== null ? Object.values(body).flatMap(referencesIn) : [];
+  const found: Reference[] = [];
+  const visit = (value: Json): void => {
+    if (typeof value !== "object" || value === null) return;
+    const reference = asReference(value);
+    if (reference === undefined) Object.values(value).forEach(visit);
+    else found.push(reference);
+  };
+  visit(body);
+  return found;
 }
 
 export function mapReferences(body: JsonObject, replace: (reference: Reference) => Json): JsonObject {

@@ -1,5 +1,6 @@
 /** `armature diff`: compares sets with Azure, and writes nothing. */
-import { withAuthorsLookedUp } from "../../operations/authors.ts";
+import { AuthorSources } from "../../observe/authors/sources.ts";
+import { readingEarly, withAuthorsLookedUp } from "../../operations/authors.ts";
 import { diffSets } from "../../operations/plan.ts";
 import type { Report } from "../../operations/report-model.ts";
 import { exitCodeOf } from "../../operations/status.ts";
@@ -13,8 +14,13 @@ export async function run(invocation: Invocation): Promise<ExitCode> {
   const { args, options, output, clock } = invocation;
   const { sets, warnings } = await readSets(invocation, args, { templates: true });
   const context = await openReadOnly(invocation);
-  const found = await diffSets(context, sets, { deep: options.deep, onProgress: readingProgress(invocation) });
-  const resources = options.authors === false ? found.resources : await withAuthorsLookedUp(context, found.resources);
+  const sources = options.authors === false ? undefined : new AuthorSources(context);
+  const found = await diffSets(context, sets, {
+    deep: options.deep,
+    onProgress: readingProgress(invocation),
+    onCompared: sources && readingEarly(context, sets, sources),
+  });
+  const resources = sources ? await withAuthorsLookedUp(context, found.resources, sources) : found.resources;
   const report = { ...found, resources };
   const lines = options.format === "markdown" ? reportMarkdown(report) : reportLines(report, clock.now());
   noteDamage(output, report);

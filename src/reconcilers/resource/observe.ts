@@ -46,7 +46,7 @@ export async function observe(io: TaskIO, task: Task, record: WorkingRecord): Pr
 
   const parents = dependsOnParents(task, record, read.kind !== "absent") ? await parentRecords(io, declaration.id) : [];
   if (read.kind !== "present") return { ...read, desired, parents, sentAt };
-  const assessment = await assess(io.state, declaration, record, desired.body, body);
+  const assessment = read.assessment ?? (await assess(io.state, declaration, record, desired.body, body));
   return { kind: "present", assessment, etag: read.etag, desired, parents, sentAt };
 }
 

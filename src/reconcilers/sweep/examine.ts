@@ -1,5 +1,5 @@
 /** Observes all declarations of a partition at once, without a cursor, for `diff` and dry runs. */
-import { type JsonObject } from "../../base/json.ts";
+import type { JsonObject } from "../../base/json.ts";
 import { assess } from "../../observe/assess.ts";
 import { allowsScope } from "../../observe/bounds.ts";
 import { getResource, type PointRead } from "../../observe/point-read.ts";
@@ -22,6 +22,8 @@ export interface Examination {
   deep: boolean;
   /** Bounds the point reads in flight, across partitions. */
   limit: <T>(read: () => Promise<T>) => Promise<T>;
+  /** Resolves when the next resource may be compared. */
+  turn: () => Promise<void>;
   onObserved: (declaration: Declaration, observation: PointRead) => Promise<void>;
 }
 
@@ -29,12 +31,13 @@ export interface Examination {
 type Samples = Map<string, Promise<boolean>>;
 
 export async function examine(examination: Examination, declarations: readonly Declaration[]): Promise<void> {
-  const { reader, collection, deep, onObserved } = examination;
+  const { reader, collection, deep, turn, onObserved } = examination;
   const samples: Samples = new Map();
   const work: Promise<void>[] = [];
   const settle = async (declaration: Declaration, body: JsonObject | undefined): Promise<void> => {
-    const trusted = body && (await showsInSync(examination, samples, declaration, body));
-    await onObserved(declaration, trusted ? { kind: "present", body } : await readSingly(examination, declaration));
+    await turn();
+    const listed = body && (await listedIfInSync(examination, samples, declaration, body));
+    await onObserved(declaration, listed ?? (await readSingly(examination, declaration)));
   };
   // The comparison is not awaited here, so that the next page is fetched while this page is compared.
   const begin = async (declaration: Declaration, body?: JsonObject): Promise<void> => {
@@ -58,20 +61,21 @@ async function readSingly({ reader, limit }: Examination, declaration: Declarati
 }
 
 /** A listed item can only show that a resource is in sync. Any other outcome takes a GET. */
-async function showsInSync(
+async function listedIfInSync(
   examination: Examination,
   samples: Samples,
   declaration: Declaration,
   item: JsonObject,
-): Promise<boolean> {
+): Promise<PointRead | undefined> {
   const { reader, resolver, partition } = examination;
   const { state } = reader.context;
-  if (declaration.dropped || isForbidden(declaration)) return false;
+  if (declaration.dropped || isForbidden(declaration)) return undefined;
   const entry = partition.entryOf(declaration);
   const desired = (await resolver.resolve(declaration, entry)).body;
   const listed = await assess(state, declaration, entry, desired, item);
   const inSync = listedInSync(declaration, entry, listed);
-  if (inSync !== "if-get-omits-too") return inSync === "yes";
+  const asRead: PointRead = { kind: "present", body: item, assessment: listed };
+  if (inSync !== "if-get-omits-too") return inSync === "yes" ? asRead : undefined;
 
   const { unchecked } = listed.comparison;
   const key = [declaration.apiVersion, ...unchecked, ...(listed.access?.shown ?? [])].join(" ");
@@ -83,5 +87,5 @@ async function showsInSync(
       return comparison.unchecked.length === unchecked.length && access?.shown.length === listed.access?.shown.length;
     });
   samples.set(key, sample);
-  return sample;
+  return (await sample) ? asRead : undefined;
 }

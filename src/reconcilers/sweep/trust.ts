@@ -6,7 +6,7 @@ import type { Entry } from "../../state/resource-record.ts";
 
 /** Whether the item shows all that the resource's last point read showed, and nothing else. */
 export function listedAsLastRead(declaration: Declaration, entry: Entry | undefined, listed: Assessment): boolean {
-  return !omitsList(listed) && observedHash(declaration, listed) === entry?.seen;
+  return entry?.seen !== undefined && !omitsList(listed) && observedHash(declaration, listed) === entry.seen;
 }
 
 /** `if-get-omits-too`: the item is in sync, provided that a GET also leaves out the fields that went unchecked. */
