@@ -93,7 +93,20 @@ test("a permit is spent or given back once, and its write does not wait on the s
   expect((await one.put(GROUP_TARGET, {}, { ...WRITE, permit: used })).kind).toBe("done");
   put.mockRestore();
   await used.release();
-  expect(await budgetUse(store, clock.now())).toMatchObject([{ bucket: "writes", left: 199 }]);
+  // The refund is saved with the next token that is taken.
+  await one.reserve("write", GROUP);
+  expect(await budgetUse(store, clock.now())).toMatchObject([{ bucket: "writes", left: 198 }]);
+});
+
+test("follow-up reads share a later write to the store, and are counted even if another worker writes first", async () => {
+  const { clock, store, one, two } = twoWorkers([{ ...OK, headers: left("reads", 249) }]);
+  await one.get(NETWORK);
+  const put = vi.spyOn(store, "put");
+  for (let read = 0; read < 3; read++) await one.get(NETWORK, { followUp: true });
+  expect(put).not.toHaveBeenCalled();
+  await two.get(NETWORK);
+  await one.get(NETWORK);
+  expect(await budgetUse(store, clock.now())).toContainEqual(expect.objectContaining({ bucket: "reads", left: 244 }));
 });
 
 test("a header that agrees with the model costs no write, and one that does not is obeyed", async () => {

@@ -132,6 +132,13 @@ export function take(
   return [queued, { kind: "refused", bucket: limit.name, retryAt }];
 }
 
+/** Whether every bucket of the call is more than half full, so that a few tokens matter to no other worker. */
+export function hasPlenty(state: BucketState, charge: Charge, now: number): boolean {
+  return limitsInForce(state, charge, now)
+    .map((limit) => bucketOf(state, limit, now))
+    .every(({ tokens, size, pausedUntil = 0 }) => tokens > size / 2 && pausedUntil <= now);
+}
+
 export function refund(state: BucketState, charge: Charge, now: number): BucketState {
   return update(state, limitsInForce(state, charge, now), now, refunded);
 }

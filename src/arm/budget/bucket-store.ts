@@ -4,6 +4,8 @@ import { type BucketState, bucketStateOf } from "./bucket-state.ts";
 
 /** An attempt fails only when another worker's succeeds, so only heavy contention reaches this limit. */
 const MAX_ATTEMPTS = 25;
+/** Bounds how far one worker's view of a bucket can be ahead of the others'. */
+const MAX_UNSAVED = 4;
 
 interface PendingChange {
   apply(state: BucketState): BucketState;
@@ -18,6 +20,8 @@ export class BucketStore {
   #version: string | undefined;
   #pending: PendingChange[] = [];
   #flushing = false;
+  /** Changes that `#state` has and the store does not. */
+  #unsaved: PendingChange["apply"][] = [];
 
   constructor(store: Store, address: Address) {
     this.#store = store;
@@ -45,6 +49,15 @@ export class BucketStore {
     });
   }
 
+  /** Like `change`, but leaves the saving to the next one. Use it only for a change that is harmless to lose. */
+  async changeLazily<T>(decide: (state: BucketState) => [BucketState, T]): Promise<T> {
+    if (this.#flushing || this.#unsaved.length >= MAX_UNSAVED) return this.change(decide);
+    const [changed, result] = decide(this.#state);
+    if (changed !== this.#state) this.#unsaved.push((state) => decide(state)[0]);
+    this.#state = changed;
+    return result;
+  }
+
   async #flush(): Promise<void> {
     while (this.#pending.length > 0) {
       const batch = this.#pending.splice(0);
@@ -65,13 +78,14 @@ export class BucketStore {
       if (changed !== this.#state) {
         const version = await this.#store.put(this.#address, changed, this.#version);
         if (version !== undefined) {
-          [this.#state, this.#version] = [changed, version];
+          [this.#state, this.#version, this.#unsaved] = [changed, version, []];
           return;
         }
       } else if (attempt > 0) return;
       // Reload even with nothing to write, because another worker may have paused a bucket.
       const row = await this.#store.get(this.#address);
-      [this.#state, this.#version] = [bucketStateOf(row?.value), row?.version];
+      this.#state = this.#unsaved.reduce((state, apply) => apply(state), bucketStateOf(row?.value));
+      this.#version = row?.version;
     }
     throw new Error("too many workers are changing it at once");
   }

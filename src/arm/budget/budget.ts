@@ -1,5 +1,5 @@
 /** The request budget, which all workers share through the store. */
-import { type Clock, isFuture, isoTime, SECOND } from "../../base/clock.ts";
+import { type Clock, isFuture, isoTime, isRecent, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Store } from "../../store/store.ts";
 import type { Failed } from "../cloud.ts";
@@ -8,6 +8,7 @@ import type { Reply } from "../reply.ts";
 import {
   type BucketState,
   bucketStateOf,
+  hasPlenty,
   learn,
   pauseEndsAt,
   refund,
@@ -39,6 +40,8 @@ export interface Grant {
 /** The code of a call that was deferred because the store failed. */
 export const BUDGET_UNAVAILABLE = "BudgetUnavailable";
 const MAX_RETRY_TIMES = 20_000;
+/** For this long after it asked the store, a worker trusts its own copy of a bucket for a follow-up read. */
+const FRESH_FOR = SECOND / 2;
 
 function deferred(code: string, message: string, retryAfter: number, pausedFor = 0): Failed {
   return failed({
@@ -59,6 +62,7 @@ class SubscriptionBudget {
   /** Retry times by caller, so that a caller that returns early does not take a second place in the queue. */
   readonly #retryTimes = new Map<string, number>();
   #lastAskedAt = 0;
+  #lastLoadedAt = Number.NEGATIVE_INFINITY;
 
   constructor(bucketStore: BucketStore, clock: Clock) {
     this.#bucketStore = bucketStore;
@@ -73,9 +77,7 @@ class SubscriptionBudget {
     this.#retryTimes.delete(caller);
     let result: TakeResult;
     try {
-      result = await this.#bucketStore.change((state) =>
-        take(this.#rewound(state), charge, lane, this.#clock.now(), promised),
-      );
+      result = await this.#takeToken(charge, lane, promised);
     } catch (error) {
       return deferred(BUDGET_UNAVAILABLE, `Cannot use the request budget in the store: ${messageOf(error)}`, SECOND);
     }
@@ -90,6 +92,19 @@ class SubscriptionBudget {
         ? `Azure is throttling ${result.bucket}, and has asked for a pause until ${isoTime(this.#clock.now() + pausedFor)}.`
         : `Waiting for the request budget (${result.bucket}).`;
     return deferred("BudgetSpent", message, wait, pausedFor);
+  }
+
+  async #takeToken(charge: Charge, lane: Lane, promised: number | undefined): Promise<TakeResult> {
+    const now = this.#clock.now();
+    const isFollowUp = lane === "finishing" && charge.rowKey === "reads";
+    if (isFollowUp && isRecent(this.#lastLoadedAt, FRESH_FOR, now) && hasPlenty(this.#bucketStore.known, charge, now)) {
+      return this.#bucketStore.changeLazily((state) => take(state, charge, lane, now));
+    }
+    const result = await this.#bucketStore.change((state) =>
+      take(this.#rewound(state), charge, lane, this.#clock.now(), promised),
+    );
+    this.#lastLoadedAt = now;
+    return result;
   }
 
   #rewound(state: BucketState): BucketState {
@@ -114,7 +129,10 @@ class SubscriptionBudget {
       report: (reply, sentAt) =>
         this.#learn({ charge, signal: throttleSignalIn(reply, charge), seen, sentAt, answeredAt: this.#clock.now() }),
       release: async () => {
-        if (!free) await this.#amend((state) => refund(state, charge, this.#clock.now()));
+        if (free) return;
+        // A refund that is never saved only leaves the bucket a token short until it refills.
+        const now = this.#clock.now();
+        await this.#bucketStore.changeLazily((state) => [refund(state, charge, now), undefined]).catch(() => {});
       },
     };
   }
