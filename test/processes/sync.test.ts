@@ -27,7 +27,10 @@ async function workspace() {
   return { ...space, file, sync };
 }
 
-test("killed fifty times at random moments, it makes no wrong write, leaks nothing, and converges", async () => {
+/** `npm run test:faults` asks for more. */
+const KILLS = Number(process.env.KILLS ?? 10);
+
+test(`killed ${KILLS} times at random moments, it makes no wrong write, leaks nothing, and converges`, async () => {
   const { azure, file, sync } = await workspace();
   expect((await sync(file()).done).code).toBe(0);
   azure.put(stranger.id, stranger.body);
@@ -35,7 +38,7 @@ test("killed fifty times at random moments, it makes no wrong write, leaks nothi
   const upTo = (count) => Math.floor(random() * count);
 
   let kills = 0;
-  for (let round = 0; kills < 50; round++) {
+  for (let round = 0; kills < KILLS; round++) {
     azure.edit(widget("kept").id, (body) => (body.properties.size = 2 + round));
     const run = sync(file([widget(`w${round}`), widget(`w${round - 1}`, { size: round })]));
     const kill = () => run.child.kill("SIGKILL");

@@ -45,12 +45,33 @@ export function createWorld(options: WorldOptions = {}) {
   const azure = createSimulator({ clock, random, latency: 20, ...options.simulator });
   const logs: (LogFields & { level: string; event: string })[] = [];
   let stopHost: (() => Promise<void>) | undefined;
+  let maySetBeBehind = true;
+
+  /** The host polls the sets each second, which is most of the cost of a virtual day. So a poll waits for a write to one. */
+  async function noticeSets() {
+    if (!maySetBeBehind) return false;
+    maySetBeBehind = false;
+    const isBehind = await world.engine.noticeSets().catch((error) => {
+      maySetBeBehind = true;
+      throw error;
+    });
+    maySetBeBehind ||= isBehind;
+    return isBehind;
+  }
+
+  function watched(store: Store): Store {
+    const put: Store["put"] = (address, ...rest) =>
+      address.table === "heads" || address.table === "sets"
+        ? store.put(address, ...rest).finally(() => (maySetBeBehind = true))
+        : store.put(address, ...rest);
+    return { get: (it) => store.get(it), list: (it) => store.list(it), delete: (...it) => store.delete(...it), put };
+  }
 
   function boot(store: Store) {
     const queue = createInProcessQueue(clock);
     const { httpClient } = azure;
     const engine = createEngine({
-      store,
+      store: watched(store),
       queue,
       clock,
       random,
@@ -105,7 +126,8 @@ export function createWorld(options: WorldOptions = {}) {
     /** `armature run`, until `stop`. */
     start({ events = true } = {}) {
       azure.onEvent = events ? (event) => void world.engine.onEvents([event]) : undefined;
-      stopHost = host(world.engine, world.queue);
+      maySetBeBehind = true;
+      stopHost = host({ ...world.engine, noticeSets }, world.queue);
     },
 
     async stop() {
