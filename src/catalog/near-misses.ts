@@ -15,7 +15,7 @@ const MIN_LENGTH_FOR_TWO_EDITS = 10;
 const MIN_LENGTH = 4;
 
 /** The known name that this one is probably a slip for. */
-export function nearMiss(written: string, names: string[]): string | undefined {
+function nearMiss(written: string, names: string[]): string | undefined {
   const typed = written.toLowerCase();
   if (names.some((name) => name.toLowerCase() === typed)) return undefined;
   const edits = (name: string): number => distance(typed, name.toLowerCase());

@@ -17,7 +17,7 @@ export function isEquivalent(scope: DiffScope, path: Path, desired: JsonScalar, 
 }
 
 /** The factor by which a GET multiplies the number at this path. */
-export function scaleAt({ facts, observed }: Pick<DiffScope, "facts" | "observed">, path: Path): number {
+function scaleAt({ facts, observed }: Pick<DiffScope, "facts" | "observed">, path: Path): number {
   const scaled = entryAt(facts.scaled, path);
   return scaled !== undefined && valueAt(observed, patternOf(scaled.when)) === true ? scaled.by : 1;
 }

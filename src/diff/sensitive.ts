@@ -54,7 +54,7 @@ export function flaggedValueOf(holder: Json | undefined): string | undefined {
     : undefined;
 }
 
-export function flaggedValuesIn(json: Json | undefined): string[] {
+function flaggedValuesIn(json: Json | undefined): string[] {
   if (typeof json !== "object" || json === null) return [];
   const own = isObject(json) ? flaggedValueOf(json) : undefined;
   return [...(own === undefined ? [] : [own]), ...Object.values(json).flatMap(flaggedValuesIn)];

@@ -128,7 +128,7 @@ export async function tagHoldOn(
 }
 
 /** The group and the parents that a resource sits in, each of which may carry a hold. */
-export function holdAncestorsOf(id: string): ResourceId[] {
+function holdAncestorsOf(id: string): ResourceId[] {
   return ancestorsOf(mustParseId(id)).filter(
     // A singleton such as `blobServices/default` has no tags.
     ({ kind, name }) => kind !== "subscription" && !(kind === "child" && name === "default"),

@@ -14,7 +14,7 @@ import { getWithSupplements } from "./resource.ts";
  */
 export type PointRead = (Reading & { assessment?: Assessment }) | { kind: "unreadable" };
 
-export const METHOD_NOT_ALLOWED = 405;
+const METHOD_NOT_ALLOWED = 405;
 
 export async function getResource(cloud: Cloud, declaration: Draft, urgent: boolean): Promise<PointRead> {
   const { id, apiVersion } = declaration;

@@ -106,11 +106,3 @@ export function allowsData(permissions: Permissions, action: string): boolean {
   const onData = permissions.map((it) => ({ actions: it.dataActions ?? [], notActions: it.notDataActions ?? [] }));
   return allows(onData, action);
 }
-
-/** A built-in role that gives the action. Contributor leaves out access, locks and policy. */
-export function roleFor(action: string): string {
-  if (matches("*/read", action)) return "Reader";
-  if (matches("Microsoft.Authorization/roleAssignments/*", action)) return "Role Based Access Control Administrator";
-  if (matches("Microsoft.Authorization/policy*", action)) return "Resource Policy Contributor";
-  return matches("Microsoft.Authorization/*", action) ? "User Access Administrator" : "Contributor";
-}

@@ -2,10 +2,11 @@
 import pLimit from "p-limit";
 import type { Cloud, Failure } from "../../arm/cloud.ts";
 import { isLoginFailure, isNoSuchCollection } from "../../arm/refusals.ts";
+import { roleFor } from "../../arm/roles.ts";
 import { idKey, type ResourceId } from "../../spec/id.ts";
 import type { ResourceSet } from "../../spec/model.ts";
 import type { CheckResult } from "./check-result.ts";
-import { allows, needsOf, type RequiredAction, roleFor } from "./needs.ts";
+import { allows, needsOf, type RequiredAction } from "./needs.ts";
 import { readPermissions } from "./permissions.ts";
 
 const MAX_CONCURRENT_SCOPES = 8;

@@ -2,6 +2,7 @@
 import type { Failure } from "../../arm/cloud.ts";
 import { describeFailure } from "../../arm/describe-failure.ts";
 import { isLoginFailure } from "../../arm/refusals.ts";
+import { roleFor } from "../../arm/roles.ts";
 import { HOUR, MINUTE, SECOND } from "../../base/clock.ts";
 import { plural } from "../../base/text.ts";
 import { factsOf } from "../../catalog/facts.ts";
@@ -47,13 +48,6 @@ function roleScopeOf(id: string): string {
   return ancestorsOf(parsed).find(({ kind }) => kind === "group" || kind === "subscription")?.id ?? parsed.id;
 }
 
-function roleFor({ type }: Declaration): string {
-  const authorization = /^microsoft\.authorization\/(\w+)/i.exec(type)?.[1]?.toLowerCase();
-  if (authorization === undefined) return "Contributor";
-  if (authorization === "roleassignments") return "Role Based Access Control Administrator";
-  return authorization.startsWith("policy") ? "Resource Policy Contributor" : "User Access Administrator";
-}
-
 export function unreadCondition({ id }: Declaration, failure: Failure): Condition {
   const advice = failure.status === 403 ? `; Armature's identity needs the Reader role on ${roleScopeOf(id)}` : "";
   return condition("unknown", "ReadFailed", `cannot read it: ${describeFailure(failure)}${advice}`);
@@ -90,7 +84,7 @@ export function backoffCondition(declaration: Declaration, backoff: Backoff, dif
   switch (failure.class) {
     case "denied": {
       if (isLoginFailure(failure)) return condition("stalled", "Forbidden", `Armature's login is not valid: ${cause}`);
-      const need = `${roleFor(declaration)} role on ${roleScopeOf(declaration.id)}`;
+      const need = `${roleFor(`${declaration.type}/write`)} role on ${roleScopeOf(declaration.id)}`;
       return condition("stalled", "Forbidden", `Armature's identity needs the ${need}: ${cause}`);
     }
     case "blocked":
