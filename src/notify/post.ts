@@ -1,4 +1,13 @@
 /** The port through which messages leave, and its adapter for HTTP. */
+import { Readable } from "node:stream";
+import {
+  createDefaultHttpClient,
+  createEmptyPipeline,
+  createHttpHeaders,
+  createPipelineRequest,
+  proxyPolicy,
+} from "@azure/core-rest-pipeline";
+import { isLoopback } from "../arm/endpoint.ts";
 import { parseRetryAfter } from "../arm/reply.ts";
 import { SECOND } from "../base/clock.ts";
 import { codeOf } from "../base/errors.ts";
@@ -20,19 +29,34 @@ const TIMEOUT = 15 * SECOND;
 
 /** `cutoff` abandons the requests under way, and fails later ones. */
 export function httpPost(cutoff?: AbortSignal): Post {
+  const client = createDefaultHttpClient();
+  // The SDK's usual policies would retry, follow redirects and log the URL, so this pipeline has only the proxy's.
+  const proxied = createEmptyPipeline();
+  proxied.addPolicy(proxyPolicy());
   return async ({ url, headers, body }) => {
     const request = new AbortController();
     const abort = (): void => request.abort();
     const timer = setTimeout(abort, TIMEOUT);
     const signal = cutoff ? AbortSignal.any([cutoff, request.signal]) : request.signal;
     try {
-      const reply = await fetch(url, { method: "POST", headers, body, redirect: "manual", signal });
-      await reply.body?.cancel().catch(() => {});
-      const retryAfter = parseRetryAfter(reply.headers.get("retry-after") ?? undefined, Date.now());
+      const isLocal = isLoopback(url);
+      const post = createPipelineRequest({
+        method: "POST",
+        url,
+        headers: createHttpHeaders({ "user-agent": "armature", ...headers }),
+        body,
+        abortSignal: signal,
+        allowInsecureConnection: isLocal,
+        // The status says it all, so a body of any size is dropped unread.
+        streamResponseStatusCodes: new Set([Number.POSITIVE_INFINITY]),
+      });
+      const reply = await (isLocal ? client.sendRequest(post) : proxied.sendRequest(client, post));
+      if (reply.readableStreamBody instanceof Readable) reply.readableStreamBody.destroy();
+      const retryAfter = parseRetryAfter(reply.headers.get("retry-after"), Date.now());
       return { kind: "reply", status: reply.status, retryAfter };
     } catch (error) {
       if (signal.aborted) return { kind: "no-reply", code: "timed out" };
-      return { kind: "no-reply", code: codeOf(error instanceof Error && error.cause) || "connection failed" };
+      return { kind: "no-reply", code: codeOf(error) || "connection failed" };
     } finally {
       clearTimeout(timer);
     }

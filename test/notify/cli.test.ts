@@ -1,9 +1,10 @@
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { listen } from "../../src/base/listen.ts";
 import { checkNotifySecrets } from "../../src/cli/doctor/notify.ts";
+import { httpPost } from "../../src/notify/post.ts";
 import { DEFAULT_SETTINGS } from "../../src/observe/context.ts";
 import { parseSet } from "../../src/spec/load.ts";
 import { createWorkspace } from "../support/cli.ts";
@@ -32,6 +33,26 @@ async function withDrift(notify: (vault: string) => object[]) {
   const content = { ...set([widget("w")], { remediationAction: "inform" }), notify: notify(env.ARMATURE_ARM) };
   return { ...workspace, file: write("hub.json", content) };
 }
+
+test("a post goes through HTTPS_PROXY, unless it is to loopback", async () => {
+  const { requests, url } = await startReceiver();
+  const tunnels = [];
+  const proxy = createServer().on("connect", (request, socket) => {
+    tunnels.push(request.url);
+    socket.end("HTTP/1.1 503 Service Unavailable\r\n\r\n");
+  });
+  const { authority, close } = await listen(proxy, { host: "127.0.0.1", port: 0 }, "cannot listen");
+  onTestFinished(close);
+  vi.stubEnv("HTTPS_PROXY", `http://${authority}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const post = (to) => httpPost()({ url: to, headers: {}, body: "{}" });
+
+  // This address does not count as loopback, and yet would reach only the receiver.
+  const far = `0.0.0.0:${new URL(url(200)).port}`;
+  expect(await post(`https://${far}/TOKEN`)).toMatchObject({ status: 503 });
+  expect(await post(url(307))).toMatchObject({ status: 307 });
+  expect([tunnels, requests.map(({ path }) => path)]).toEqual([[far], ["/TOKEN/307"]]);
+});
 
 test("sync sends with secrets from the vault, even under inform, and diff and dry runs send nothing", async () => {
   const { requests, url } = await startReceiver();
