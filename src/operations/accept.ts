@@ -10,15 +10,17 @@ import { rowsOf } from "../reconcilers/set/rows.ts";
 import { shortName } from "../spec/id.ts";
 import { parsePath } from "../spec/path.ts";
 import { isWithin, patternOf } from "../spec/patterns.ts";
-import type { Declaration } from "../state/documents.ts";
+import type { Declaration, SetHead } from "../state/documents.ts";
+import { formatOfSet } from "../state/format.ts";
 import { requireSet } from "../state/heads.ts";
 import { addHistory } from "../state/history.ts";
 import { saveIncident } from "../state/incident-log.ts";
-import { nameKey, recordKey } from "../state/keys.ts";
+import { nameKey, recordKey, revisionKey } from "../state/keys.ts";
 import type { PauseTarget } from "../state/pauses.ts";
 import { historyOf, type RecordEvent } from "../state/record-events.ts";
 import type { State } from "../state/state.ts";
-import { type CommandContext, changeHead, checkNotNewer, sign } from "./command.ts";
+import { unlessDamaged } from "../store/errors.ts";
+import { type CommandContext, changeHead, checkNotNewer, sign, writeHead } from "./command.ts";
 
 export type AcceptTarget = Exclude<PauseTarget, { kind: "all" }>;
 
@@ -103,13 +105,33 @@ async function changeAcceptances<Item extends Acceptable>(
   }
   // Writing the head wakes a host, and format 2 stops release 0.1.0, which would undo what is accepted.
   for (const set of sets) {
-    await changeHead(state, set, [], ({ generation, wakeUps, format }) => ({
-      format: verb === "accept" ? 2 : format,
-      wakeUps: { from: wakeUps?.to === generation ? wakeUps.from : generation, to: generation + 1 },
-    }));
+    await changeHead(state, set, [], (head) => ({ format: verb === "accept" ? 2 : head.format, ...wakeUp(head) }));
   }
+  if (verb !== "accept") for (const set of sets) await unlessDamaged(restoreFormat(state, set));
   if (done.length === 0) throw new UserError(`there is nothing to ${verb} any more; see armature status`);
   return done;
+}
+
+/** Marks the head's next generation as one that changes no declaration, so that status does not call the set pending. */
+function wakeUp({ generation, wakeUps }: SetHead): Pick<SetHead, "wakeUps"> {
+  return { wakeUps: { from: wakeUps?.to === generation ? wakeUps.from : generation, to: generation + 1 } };
+}
+
+/** Gives a set format 1 again, if only acceptances had raised it and they have all ended. */
+export async function restoreFormat(state: State, set: string): Promise<void> {
+  const seen = await state.heads.read(nameKey(set));
+  if (seen?.format !== 2 || seen.deleted) return;
+  const revision = await state.revisions.read(revisionKey(set, seen.revision));
+  if (revision === undefined || formatOfSet(revision.content) === 2) return;
+  for (const { id } of await declarationsUnder(state, { kind: "set", set })) {
+    if ((await state.records.read(recordKey(id)))?.format === 2) return;
+  }
+  // An `accept` writes the head after its records, so one that ran meanwhile has raised the generation, or soon will.
+  await writeHead(state, set, [], (head) =>
+    head?.generation === seen.generation
+      ? { ...head, ...wakeUp(head), format: 1, generation: head.generation + 1 }
+      : head,
+  );
 }
 
 /** The events stay in the record as well, for the next reconcile to log and to send to the set's destinations. */

@@ -11,6 +11,8 @@ import { formatOfSet } from "../state/format.ts";
 import { liveHeads, requireSet } from "../state/heads.ts";
 import type { HistoryEvent } from "../state/history.ts";
 import { nameKey, revisionKey } from "../state/keys.ts";
+import { unlessDamaged } from "../store/errors.ts";
+import { restoreFormat } from "./accept.ts";
 import { type CommandContext, changeHead, checkNotNewer, eventOf, sign, writeHead } from "./command.ts";
 import { lineageAfter } from "./revisions.ts";
 
@@ -44,6 +46,7 @@ export async function applySets(
       ...(options.allowPrune ? [eventOf(context, content.name, "approved", "approved pruning", revision)] : []),
     ];
     if (moves) await moveHead(context, content, revision, options.allowPrune ?? false, events);
+    else if (formatOfSet(content) === 1) await unlessDamaged(restoreFormat(context.state, content.name));
   }
   return stored.map(({ set, revision, changed }) => ({ set, revision, changed }));
 }

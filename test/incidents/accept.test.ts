@@ -137,6 +137,25 @@ describe("an acceptance ends", () => {
     expect(await world.state.records.read(recordKey(one.id))).toMatchObject({ format: 1 });
   });
 
+  test("and its set has format 1 again once the last has, by --undo or by applying it again", async () => {
+    const world = await accepted({ act: (it) => change(it, { size: 2, tier: "tin" }), for: MINUTE });
+    const formats = async () => [
+      (await world.state.heads.read(nameKey("hub"))).format,
+      (await world.state.declarationsOf(one.id))[0].value.format,
+    ];
+    await undoAccept(world.desk, HUB, { paths: ["properties.size"] });
+    await world.sync(set([group(), one], CORRECT));
+    expect(await formats()).toEqual([2, 2]);
+    await world.advance(2 * MINUTE);
+    await world.sync();
+    await world.sync(set([group(), one], CORRECT));
+    expect(await formats()).toEqual([1, 1]);
+
+    const other = await accepted();
+    await undoAccept(other.desk, HUB);
+    expect(await other.state.heads.read(nameKey("hub"))).toMatchObject({ format: 1 });
+  });
+
   test("when it is undone", async () => {
     const world = await accepted();
     await undoAccept(world.desk, target);
