@@ -10,3 +10,8 @@ export function describeFailure({ status, code, message, requestId }: Failure): 
 export function describeCause(failure: Failure): string {
   return describeFailure({ ...failure, requestId: undefined });
 }
+
+/** For text that `describeFailure` has had a part in. */
+export function withoutRequestIds(text: string): string {
+  return text.replace(/ \(request [^\s()]+\)/g, "");
+}

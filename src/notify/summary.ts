@@ -42,14 +42,24 @@ const PAST_STATES: Record<Incident["state"], string> = {
 
 /** Details the first `limit` incidents, those that need a person first, and counts the rest. */
 export function summarize(set: string, steps: readonly IncidentStep[], limit = MAX_INCIDENTS): Summary {
-  const latest = [...groupBy(steps, ({ incident }) => incident.incident).values()].map((all) =>
-    all.reduce((a, b) => (b.incident.version > a.incident.version ? b : a)),
-  );
+  const latest = [...groupBy(steps, ({ incident }) => incident.incident).values()].map(asOneStep);
   const ordered = latest.toSorted((a, b) => urgency(b.incident) - urgency(a.incident));
   const rest = ordered.slice(limit).map(({ incident }) => incident);
   const outcomes = tally(latest.map(({ incident }) => outcomeOf(incident)));
   const sections = [...ordered.slice(0, limit).map(sectionOf), ...(rest.length > 0 ? [restOf(set, rest)] : [])];
   return safely(`Armature: ${plural(latest.length, "incident")} in set ${set} (${outcomes.join(", ")})`, sections);
+}
+
+/** The latest step, with what the others told and it lacks: a change that was corrected within the burst, say. */
+function asOneStep(steps: IncidentStep[]): IncidentStep {
+  return steps
+    .toSorted((a, b) => a.incident.version - b.incident.version)
+    .reduce(({ incident: before }, step) => {
+      const { incident } = step;
+      const gone = before.differences.filter(({ path }) => !incident.differences.some((it) => it.path === path));
+      const changedBy = [...incident.changedBy, ...gone.flatMap((it) => it.changedBy ?? [])];
+      return { ...step, incident: { ...incident, differences: [...incident.differences, ...gone], changedBy } };
+    });
 }
 
 export function testSummary(set: string): Summary {

@@ -52,6 +52,8 @@ export function stepEvent({ id, kind, at, incident, added }: IncidentStep): Clou
         status: { state: status.state, reason: status.reason, message: status.message.slice(0, 2000) },
         response: withIsoTime(response),
         differences: shown,
+        // Earlier steps have told of these, and the closing step has them all.
+        earlier: undefined,
         added: truncated ? undefined : added?.map(({ path }) => path),
         truncated,
       },

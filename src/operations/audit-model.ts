@@ -9,6 +9,8 @@ export interface AuditedIncident
     Pick<Incident, "id" | "set" | "pool" | "how" | "reason" | "closedBy"> {
   differences: DifferenceView[];
   changedBy: ChangeView[];
+  /** While it is open, `differences` and `changedBy` are as in `status`, and this has those that have gone. */
+  earlier?: Pick<AuditedIncident, "differences" | "changedBy">;
   closedAt?: string;
   /** What Armature is doing about it, while it is open. */
   response?: IncidentView["response"];

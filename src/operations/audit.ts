@@ -6,7 +6,7 @@ import { readTagHolds } from "../observe/holds.ts";
 import { idKey, isAtOrBeneath } from "../spec/id.ts";
 import { type HistoryEntry, type HistoryKind, readHistory } from "../state/history.ts";
 import { type IncidentQuery, readIncidents } from "../state/incident-log.ts";
-import type { Incident } from "../state/incidents.ts";
+import type { Differing, Incident } from "../state/incidents.ts";
 import type { State } from "../state/state.ts";
 import type { Audit, AuditedIncident, TagHold, Unchecked } from "./audit-model.ts";
 import { historyView } from "./history-view.ts";
@@ -65,10 +65,14 @@ function auditedIncident(stored: Incident): AuditedIncident {
     set,
     pool,
     ...opened,
-    differences: stored.differences.map(differenceView),
-    changedBy: stored.changedBy.map(changeView),
+    ...differingView(stored),
+    earlier: stored.earlier && differingView(stored.earlier),
     ...(closedAt === undefined ? { response } : { closedAt: isoTime(closedAt), how, reason, closedBy }),
   };
+}
+
+function differingView({ differences, changedBy }: Differing): Pick<AuditedIncident, "differences" | "changedBy"> {
+  return { differences: differences.map(differenceView), changedBy: changedBy.map(changeView) };
 }
 
 /** A pool's entries have no `id`, and are written only for its incidents. */

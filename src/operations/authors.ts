@@ -60,7 +60,9 @@ export function withAuthorsLookedUp(
       const author = whole ? undefined : authors[unknown.indexOf(it)];
       return author ? { ...it, changedBy: [changeView(author)] } : it;
     });
-    const changedBy = [...(resource.changedBy ?? []), ...mergeChanges([], found).map(changeView)];
+    const known = resource.changedBy ?? [];
+    const others = mergeChanges([], found).filter(({ caller }) => !known.some((it) => it.caller === caller));
+    const changedBy = [...known, ...others.map(changeView)];
     return { ...resource, differences, changedBy };
   };
   return Promise.all(resources.map(withAuthors));

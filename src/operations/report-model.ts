@@ -98,6 +98,8 @@ export interface MemberView {
   since: string;
   /** What is wrong with the member, or why it is retiring. */
   message?: string;
+  /** Who stopped or deleted its machine, if an event said so. */
+  changedBy?: ChangeView[];
   /** When the member will be replaced unless it recovers. */
   replaceAt?: string;
   /** The member was made from an earlier template. */

@@ -1,11 +1,12 @@
 /** How an incident moves, for resources and pools alike: it opens, grows, stalls and closes. Pure. */
-import { sameJson } from "../base/json.ts";
+import { withoutRequestIds } from "../arm/describe-failure.ts";
+import { canonical } from "../base/json.ts";
 import type { Difference } from "../diff/model.ts";
 import { type Incident, type IncidentChange, incidentId, markOf, type OpenIncident } from "../state/incidents.ts";
 import { mergeChanges } from "../state/status.ts";
 
 /** What a reconcile found wrong. `differences` are those that stand. */
-export interface Sighting extends Omit<Incident, "incident" | "version" | keyof Closing | "closedAt"> {
+export interface Sighting extends Omit<Incident, "incident" | "version" | "earlier" | keyof Closing | "closedAt"> {
   /** Tells the incident apart from others that open at the same moment. */
   subject: string;
   /** See `OpenIncident`. */
@@ -26,16 +27,12 @@ export interface Followed {
 export function whileWrong(before: OpenIncident | undefined, sighting: Sighting, now: number): Followed {
   const { subject, declared, isSensitive: _isSensitive, ...seen } = sighting;
   const known = before?.incident;
-  const earlier = known?.differences.filter(({ path }) => !seen.differences.some((it) => it.path === path)) ?? [];
-  // The log's last writer gives way once the author is known.
-  const certain = known?.changedBy.filter(({ source }) => source !== "activity-log") ?? [];
   let incident: Incident = {
     ...known,
     ...seen,
     incident: known?.incident ?? incidentId(subject, seen.openedAt),
     openedAt: known?.openedAt ?? seen.openedAt,
-    differences: [...earlier, ...seen.differences],
-    changedBy: mergeChanges([...certain, ...earlier.flatMap((it) => it.changedBy ?? [])], seen.changedBy),
+    earlier: known && earlierIn(known, seen),
     version: known?.version ?? 0,
   };
 
@@ -45,13 +42,28 @@ export function whileWrong(before: OpenIncident | undefined, sighting: Sighting,
   // A stalled repair is tried again from time to time, and each try that fails alike is not news.
   const stalledFor = seen.response.kind === "stalled" ? seen.status.reason : before?.stalledFor;
   if (stalledFor !== before?.stalledFor) steps.push({ kind: "stalled", at: now });
-  if (steps.length === 0 && !sameJson(incident, known)) steps.push(undefined);
+  if (steps.length === 0 && !isSameButForRequestIds(incident, known)) steps.push(undefined);
 
   const changes = steps.map((step) => {
     incident = { ...incident, version: incident.version + 1 };
     return { incident, step };
   });
   return { open: { incident, marks: seen.differences.map(markOf), declared, stalledFor }, changes };
+}
+
+function earlierIn(known: Incident, seen: Pick<Incident, "state" | "differences">): Incident["earlier"] {
+  const marks = new Set(seen.differences.map(markOf));
+  const gone = known.differences.filter((it) => !marks.has(markOf(it)));
+  const latest = new Map([...(known.earlier?.differences ?? []), ...gone].map((it) => [it.path, it]));
+  for (const { path } of seen.differences) latest.delete(path);
+  const authors = seen.state === known.state ? gone.flatMap((it) => it.changedBy ?? []) : known.changedBy;
+  const changedBy = mergeChanges(known.earlier?.changedBy ?? [], authors);
+  return latest.size + changedBy.length > 0 ? { differences: [...latest.values()], changedBy } : undefined;
+}
+
+/** Each try of a failing call has its own request id, which is no change of the incident. */
+function isSameButForRequestIds(incident: Incident, known: Incident | undefined): boolean {
+  return known !== undefined && withoutRequestIds(canonical(incident)) === withoutRequestIds(canonical(known));
 }
 
 function newsIn(sighting: Sighting, before: OpenIncident): Difference[] {
@@ -67,6 +79,14 @@ export function standingIn({ incident, marks }: OpenIncident): Difference[] {
 }
 
 export function close({ incident: open }: OpenIncident, closing: Closing, now: number): Followed {
-  const incident = { ...open, ...closing, closedAt: Math.max(now, open.openedAt), version: open.version + 1 };
+  const incident: Incident = {
+    ...open,
+    ...closing,
+    differences: [...(open.earlier?.differences ?? []), ...open.differences],
+    changedBy: mergeChanges(open.earlier?.changedBy ?? [], open.changedBy),
+    earlier: undefined,
+    closedAt: Math.max(now, open.openedAt),
+    version: open.version + 1,
+  };
   return { open: undefined, changes: [{ incident, step: { kind: "closed", at: now } }] };
 }

@@ -42,10 +42,15 @@ export interface Incident {
   /** What is wrong. A pool with unhealthy members is `drifted`. */
   state: "drifted" | "missing" | "unwanted";
   openedAt: number;
-  /** Every path that has differed during the incident, with its latest values. Empty if the whole resource is meant. */
+  /**
+   * While it is open, the differences that stand. Once closed, every path that differed, with its latest values. Empty if
+   * the whole resource is meant.
+   */
   differences: Difference[];
-  /** Empty while no author is known. */
+  /** The authors of `differences`. Empty while none is known. */
   changedBy: Change[];
+  /** While it is open, what has differed and no longer does, and whose changes have gone. Closing merges it into the above. */
+  earlier?: Differing;
   /** The status of the resource or pool when the incident last changed while open. */
   status: Condition;
   response: IncidentResponse;
@@ -58,6 +63,8 @@ export interface Incident {
   /** Who accepted it, or who reverted it if that is known. */
   closedBy?: string;
 }
+
+export type Differing = Pick<Incident, "differences" | "changedBy">;
 
 /** What a record keeps of its incident while that is open. */
 export interface OpenIncident {
@@ -100,6 +107,11 @@ export function stepOf({ incident, step }: IncidentChange): IncidentStep | undef
 /** Identifies a difference by its path and values. */
 export function markOf({ path, fingerprint }: Difference): string {
   return `${path}#${fingerprint}`;
+}
+
+/** The path of the difference that stands for a failed member in its pool's incident. */
+export function memberPath(name: string): string {
+  return `members[${name}]`;
 }
 
 /** A pool's deleted member is the pool's incident, and not also one of its own. */

@@ -28,6 +28,18 @@ test("each difference keeps its own author, as others come and go", async () => 
     await world.advance(5 * SECOND);
   }
   expect((await world.statusOf(one.id)).changedBy).toMatchObject([{ caller: "bob@example.com" }]);
+  const audit = async () => (await readAudit(world.state, {}, world.clock.now())).incidents;
+  const by = (...names) => names.map((name) => ({ caller: `${name}@example.com` }));
+  expect(await audit()).toMatchObject([
+    {
+      differences: [{ path: "properties.tier" }],
+      changedBy: by("bob"),
+      earlier: {
+        differences: [{ changedBy: by("alice") }, { changedBy: by("carol") }],
+        changedBy: by("alice", "carol"),
+      },
+    },
+  ]);
 
   world.azure.events = { lose: 1 };
   world.azure.audit.graphDelay = 3 * MINUTE;
@@ -36,6 +48,17 @@ test("each difference keeps its own author, as others come and go", async () => 
   expect(authorsOf(await world.statusOf(one.id))).toEqual({ tier: ["bob@example.com"], size: undefined });
   await world.advance(6 * MINUTE);
   expect(authorsOf(await world.statusOf(one.id))).toEqual({ tier: ["bob@example.com"], size: ["grace@example.com"] });
+
+  world.azure.events = { lose: 0 };
+  change(world, { size: 1, tier: "gold" }, "frank@example.com");
+  await world.advance(5 * SECOND);
+  const [closed] = await audit();
+  expect(closed).toMatchObject({
+    how: "reverted",
+    earlier: undefined,
+    changedBy: by("alice", "bob", "carol", "grace"),
+  });
+  expect(closed.differences).toHaveLength(3);
 });
 
 test("the author of drift that was repaired at once reaches its closed incident and history", async () => {
@@ -116,4 +139,16 @@ test("a managed identity is named by its name, and trusted only by its ids", () 
 
 test("a person is not trusted for the application that they used", () => {
   expect(isTrusted(authorIn({ upn: "alice@example.com", appid: "app" }), ["app"])).toBe(false);
+});
+
+test("text names a resource's one author once, and each of several beside their difference", async () => {
+  const world = await settled([one]);
+  world.start();
+  const text = async () => JSON.stringify(resourceLines(await world.statusOf(one.id)));
+  change(world, { size: 2, colour: "blue" });
+  await world.advance(5 * SECOND);
+  expect((await text()).match(/alice/g)).toHaveLength(1);
+  change(world, { tier: "tin" }, "bob@example.com");
+  await world.advance(5 * SECOND);
+  expect(await text()).toMatch(/desired 1, by alice.*gold\\", by bob/);
 });

@@ -109,6 +109,25 @@ describe("a resource's incident", () => {
     expect(stepsOf(world)).toEqual(["opened", "stalled"]);
   });
 
+  test("is not stored again for each failed read that stalls it", async () => {
+    const world = await settled([one], CORRECT);
+    let requests = 0;
+    world.azure.intercept(async ({ path }, proceed) => {
+      if (path.toLowerCase() !== group().id.toLowerCase()) return proceed();
+      const headers = { "x-ms-request-id": `request-${++requests}` };
+      return { status: 403, headers, body: '{"error":{"code":"AuthorizationFailed","message":"No."}}' };
+    });
+    change(world, { size: 2 });
+    await world.advance(10 * MINUTE);
+    await world.reconcile({ id: one.id });
+    const [before] = await incidentsOf(world);
+    await world.advance(10 * MINUTE);
+    await world.reconcile({ id: one.id });
+    expect(before.response).toMatchObject({ kind: "stalled", why: expect.stringContaining("(request request-") });
+    expect((await world.statusOf(one.id)).message).not.toBe(before.status.message);
+    expect(await incidentsOf(world)).toEqual([before]);
+  });
+
   test("says why a held repair waits, with the pause's reason", async () => {
     const world = await settled([one], CORRECT);
     await pause(world.desk, { kind: "set", set: "hub" }, undefined, "failover drill");

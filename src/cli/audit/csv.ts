@@ -33,6 +33,8 @@ const COLUMNS: Record<string, (incident: AuditedIncident) => string | number | u
   closedBy: (it) => it.closedBy,
   changedBy: (it) => authorsOf(it).join("\n"),
   differences: (it) => it.differences.map((one) => describeDifference(one)).join("\n"),
+  earlierChangedBy: (it) => it.earlier && authorsOf(it.earlier).join("\n"),
+  earlierDifferences: (it) => it.earlier?.differences.map((one) => describeDifference(one)).join("\n"),
 };
 
 export function auditCsv({ incidents }: Audit): string {

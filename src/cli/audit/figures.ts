@@ -39,7 +39,7 @@ export function authorsOf({ changedBy }: Pick<AuditedIncident, "changedBy">): st
 /** The most frequent first. An incident counts for each of its authors, or for `undefined` if it has none. */
 export function byAuthor(incidents: AuditedIncident[]): [string | undefined, AuditedIncident[]][] {
   const pairs = incidents.flatMap((incident) => {
-    const authors = authorsOf(incident);
+    const authors = authorsOf({ changedBy: [...(incident.earlier?.changedBy ?? []), ...incident.changedBy] });
     return (authors.length > 0 ? authors : [undefined]).map((author) => ({ author, incident }));
   });
   return [...groupBy(pairs, ({ author }) => author?.toLowerCase() ?? "").values()]

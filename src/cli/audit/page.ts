@@ -53,12 +53,22 @@ function incidentTable(audit: Audit): Html {
   const rows = audit.incidents.map((it) => [
     [time(it.openedAt), line(html`<span class="severity ${it.severity}">${it.severity}</span>`), detail(it.incident)],
     it.pool === undefined ? resource(it) : [html`<b>pool ${it.pool}</b>`, detail(`set ${it.set}`)],
-    it.differences.length > 0 ? it.differences.map(difference) : it.state,
-    it.changedBy.length > 0 ? it.changedBy.map(change) : html`<em>unknown</em>`,
+    [
+      it.differences.length > 0 ? it.differences.map(difference) : it.state,
+      under("No longer differs:", it.earlier?.differences.map(difference)),
+    ],
+    [
+      it.changedBy.length > 0 ? it.changedBy.map(change) : html`<em>unknown</em>`,
+      under("Earlier:", it.earlier?.changedBy.map(change)),
+    ],
     ending(it, audit),
   ]);
   const columns = { Opened: 15, Resource: 25, "What differed": 25, "Changed by": 18, "How it ended": 17 };
   return table(columns, rows, "No incident was open in this span.");
+}
+
+function under(heading: string, lines: Html[] = []): Content {
+  return lines.length > 0 && [line(html`<em>${heading}</em>`), lines];
 }
 
 function ending(incident: AuditedIncident, audit: Audit): Content {

@@ -3,7 +3,15 @@ import { printable } from "../../base/text.ts";
 import type { Plan, PlanStep } from "../../operations/plan.ts";
 import type { DifferenceView, PoolView, Report, ResourceView, SetView } from "../../operations/report-model.ts";
 import { leftAlone, planSummary } from "./plan.ts";
-import { describeCall, describeDifference, displayName, needsAttention, remarksOn, summaryOf } from "./words.ts";
+import {
+  describeCall,
+  describeDifference,
+  displayName,
+  needsAttention,
+  remarksOn,
+  summaryOf,
+  withoutSoleAuthor,
+} from "./words.ts";
 
 export function reportMarkdown({ resources, pools, sets }: Report): string[] {
   const items = [
@@ -28,10 +36,10 @@ function page(title: string, summary: string, items: string[]): string[] {
 }
 
 function resourceItem(resource: ResourceView): string[] {
-  const { id, set, state, reason, message, differences } = resource;
+  const { id, set, state, reason, message } = resource;
   return [
     `- **${state}** ${code(displayName(id))} in ${code(set)}, ${reason}: ${code(message)}`,
-    ...differences.map(differenceItem),
+    ...withoutSoleAuthor(resource).map(differenceItem),
     ...remarksOn(resource).map((remark) => `  - ${code(remark)}`),
   ];
 }

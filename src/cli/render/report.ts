@@ -6,6 +6,7 @@ import { formatDuration } from "../../spec/duration.ts";
 import type { ResourceState } from "../../state/status.ts";
 import { type Output, type OutputLine, type Tone, toned } from "../output.ts";
 import {
+  describeAuthors,
   describeDifference,
   describeTarget,
   displayName,
@@ -13,6 +14,7 @@ import {
   needsAttention,
   remarksOn,
   summaryOf,
+  withoutSoleAuthor,
 } from "./words.ts";
 
 export const INDENT = "    ";
@@ -55,10 +57,10 @@ export function summaryLine(report: Report): OutputLine {
 }
 
 export function resourceLines(resource: ResourceView): OutputLine[] {
-  const { id, set, severity, state, reason, message, differences } = resource;
+  const { id, set, severity, state, reason, message } = resource;
   return [
     toned(TONE_OF[state], `${state} ${displayName(id)} [${set}, ${severity}] ${reason}: ${message}`),
-    ...differences.map((difference) => INDENT + describeDifference(difference)),
+    ...withoutSoleAuthor(resource).map((difference) => INDENT + describeDifference(difference)),
     ...acceptanceLines(resource),
     ...remarksOn(resource).map((remark) => toned("faint", INDENT + remark)),
   ];
@@ -78,9 +80,10 @@ export function poolLines({ set, name, state, reason, message, members }: PoolVi
   return [toned(TONE_OF[state], `${state} pool ${name} [${set}]${explained} ${message}`), ...shown.map(memberLine)];
 }
 
-function memberLine({ name, health, since, message, replaceAt, outdated }: MemberView): OutputLine {
+function memberLine({ name, health, since, message, changedBy, replaceAt, outdated }: MemberView): OutputLine {
   const remarks = [
     message,
+    ...describeAuthors(changedBy),
     outdated ? "on an earlier template" : undefined,
     replaceAt && `to be replaced at ${displayTime(replaceAt)}`,
   ].filter((remark) => remark !== undefined);

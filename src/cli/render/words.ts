@@ -3,7 +3,8 @@
 import { isoTime } from "../../base/clock.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { plural } from "../../base/text.ts";
-import type { ChangeView, ResourceView } from "../../operations/report-model.ts";
+import { nameOfAuthor } from "../../diff/describe.ts";
+import type { ChangeView, DifferenceView, ResourceView } from "../../operations/report-model.ts";
 import { displayName, subscriptionIn } from "../../spec/id.ts";
 import type { PauseTarget } from "../../state/pauses.ts";
 import type { CallSummary } from "../../state/resource-record.ts";
@@ -27,6 +28,20 @@ export function describeAuthors(changedBy: ChangeView[] | undefined): string[] {
     const verb = candidate ? "also written" : source === "activity-log" ? "last written" : "changed";
     return `${verb} by ${caller ?? "an unknown author"} at ${displayTime(at)} (${operation}${correlation})`;
   });
+}
+
+/** For differences that `describeAuthors` follows. Each keeps its author only if that tells it from the others. */
+export function withoutSoleAuthor({
+  differences = [],
+  changedBy = [],
+}: {
+  differences?: DifferenceView[];
+  changedBy?: ChangeView[];
+}): DifferenceView[] {
+  const namesOf = (changes: ChangeView[] = []): string =>
+    [...new Set(changes.map((it) => nameOfAuthor(it) ?? ""))].sort().join();
+  const isSole = differences.every((it) => namesOf(it.changedBy) === namesOf(changedBy));
+  return isSole ? differences.map((it) => ({ ...it, changedBy: undefined })) : differences;
 }
 
 /** A selector can span subscriptions, which a resource's short name leaves out. Other rules are named by a path. */

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import type { MemberView } from "../../operations/report-model.ts";
 import type { Overview, PoolDetail } from "../api.ts";
 import { AdviceBox } from "./advice.tsx";
-import { Empty, HealthBadge, Link, SeverityBadge, StateBadge } from "./parts.tsx";
+import { authorsOf, Empty, HealthBadge, Link, SeverityBadge, StateBadge } from "./parts.tsx";
 import type { Route } from "./route.ts";
 import { readable, Time } from "./time.tsx";
 
@@ -63,10 +63,12 @@ export function Pool({ pool }: { pool: PoolDetail }): JSX.Element {
   );
 }
 
-export function MemberRemarks({ member: { message, outdated, replaceAt } }: { member: MemberView }): JSX.Element {
+export function MemberRemarks({ member }: { member: MemberView }): JSX.Element {
+  const { message, changedBy, outdated, replaceAt } = member;
   return (
     <>
       {message && <p>{readable(message)}</p>}
+      {changedBy && <p>by {authorsOf(changedBy)}</p>}
       {outdated && <p>made from an earlier template</p>}
       {replaceAt !== undefined && (
         <p>

@@ -4,7 +4,7 @@ import type { Difference } from "../../diff/model.ts";
 import { shortHash } from "../../observe/assessment.ts";
 import { isAtOrBeneath } from "../../spec/id.ts";
 import type { Severity } from "../../spec/model.ts";
-import type { How, IncidentResponse } from "../../state/incidents.ts";
+import { type How, type IncidentResponse, memberPath } from "../../state/incidents.ts";
 import type { Member, PoolRecord } from "../../state/pools.ts";
 import { type Change, mergeChanges } from "../../state/status.ts";
 import { type Closing, close, type Followed, whileWrong } from "../incident-steps.ts";
@@ -35,12 +35,15 @@ export function withIncident(record: PoolRecord, facts: PoolFacts): PoolRecord {
     }
   }
   const id = `${set}/${pool}`;
-  const differences = failed.map((member): Difference => {
+  const failures = failed.map((member): Difference => {
     const difference = differenceOf(member);
     const known = open?.incident.differences.find(({ path }) => path === difference.path)?.changedBy ?? [];
     const changedBy = mergeChanges(known, facts.changes?.filter((change) => takesDown(change, member)) ?? []);
     return changedBy.length > 0 ? { ...difference, changedBy } : difference;
   });
+  // Until its replacement is healthy, a failed member that has gone is still what is wrong.
+  const isReplacing = failures.length === 0 && open !== undefined;
+  const differences = isReplacing ? open.incident.differences : failures;
   const sighting = {
     subject: id,
     id,
@@ -84,7 +87,7 @@ function hasFailed(member: Member): boolean {
 
 function differenceOf({ name, health, detail }: Member): Difference {
   const actual = detail ?? health;
-  return { path: `members[${name}]`, kind: "changed", desired: "healthy", actual, fingerprint: shortHash(actual) };
+  return { path: memberPath(name), kind: "changed", desired: "healthy", actual, fingerprint: shortHash(actual) };
 }
 
 function hashOfDeclared({ replicas, template }: PoolRecord): string {

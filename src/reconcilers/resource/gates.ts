@@ -153,7 +153,7 @@ export const GATES: readonly Gate[] = [
   gate(
     "allowanceRenewsAt",
     (renewsAt, _facts, { unwritten }) => {
-      const message = `${MAX_MATCHES_DELETED_DAILY} finds of this set were deleted within a day; approve more with --allow-prune`;
+      const message = `${MAX_MATCHES_DELETED_DAILY} matches of this set were deleted within a day; approve more with --allow-prune`;
       return renewsAt === undefined ? undefined : wait({ ...unwritten, reason: "DailyLimit", message }, renewsAt);
     },
     { writes: ["delete"] },

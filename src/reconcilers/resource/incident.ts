@@ -100,7 +100,7 @@ function follow(facts: Facts, status: Condition, response: IncidentResponse): Wo
           standing.flatMap(({ difference }) => difference ?? []),
         )
       : standingIn(open),
-    changedBy: drift?.changedBy ?? [],
+    changedBy: isFresh ? (drift?.changedBy ?? []) : open.incident.changedBy,
     status,
     response,
     declared: isFresh ? hashOfDeclared(declaration, finding) : open.declared,

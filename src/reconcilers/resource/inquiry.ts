@@ -6,7 +6,7 @@ import { authorOf, type Evidence } from "../../observe/authors/evidence.ts";
 import { acceptedMark, nextExpiry } from "../../state/acceptances.ts";
 import { type Attribution, nextLookUp } from "../../state/attributions.ts";
 import type { Declaration } from "../../state/documents.ts";
-import { type Incident, markOf } from "../../state/incidents.ts";
+import { type Differing, type Incident, markOf } from "../../state/incidents.ts";
 import type { ResourceRecord } from "../../state/resource-record.ts";
 import { mergeChanges } from "../../state/status.ts";
 import { earliest, type Result } from "../reconciler.ts";
@@ -146,16 +146,19 @@ function withAuthorTold(declaration: Declaration, record: WorkingRecord, it: Att
   const differences = difference ? [{ ...difference, changedBy }] : [];
   const told = emit(record, declaration, foundAt, { kind: "drift-attributed", state, differences, changedBy });
   if (!it.ended) return told;
+  const withName = (part: Differing): Differing => ({
+    differences: part.differences.map((other) => (markOf(other) === mark ? { ...other, changedBy } : other)),
+    // The log's last writer gives way once the author is known.
+    changedBy: mergeChanges(
+      part.changedBy.filter(({ source }) => source !== "activity-log"),
+      [...part.differences.flatMap((other) => (markOf(other) === mark ? [] : (other.changedBy ?? []))), ...changedBy],
+    ),
+  });
   const named = (incident: Incident): Incident => ({
     ...incident,
-    differences: incident.differences.map((other) => (markOf(other) === mark ? { ...other, changedBy } : other)),
-    changedBy: mergeChanges(
-      incident.changedBy.filter(({ source }) => source !== "activity-log"),
-      [
-        ...incident.differences.flatMap((other) => (markOf(other) === mark ? [] : (other.changedBy ?? []))),
-        ...changedBy,
-      ],
-    ),
+    ...(incident.closedAt === undefined
+      ? { earlier: withName(incident.earlier ?? { differences: [], changedBy: [] }) }
+      : withName(incident)),
     version: incident.version + 1,
   });
   const open = record.incident;
