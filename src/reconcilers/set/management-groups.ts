@@ -8,8 +8,8 @@ import type { ResourceSet, SelectorSpec } from "../../spec/model.ts";
 import { effectivePolicy } from "../../spec/policy.ts";
 import type { SearchFailure } from "../../state/collections.ts";
 import type { GroupMembers, SetHead, SetRecord } from "../../state/documents.ts";
-import { nextBackoff } from "../backoff.ts";
 import type { Result, WorkItem } from "../reconciler.ts";
+import { failedSearch } from "../search-failure.ts";
 
 const OUT_OF_SCOPE: Failure = {
   class: "blocked",
@@ -46,23 +46,15 @@ export async function readManagementGroups(
 }
 
 function failureOf(
-  { clock, random, log }: Context,
+  context: Context,
   { head, content, spec, last }: { head: SetHead; content: ResourceSet; spec: SelectorSpec; last?: GroupMembers },
   path: string,
   failure: Failure,
 ): SearchFailure {
   const before = last?.failures.find((it) => it.path === path && it.watch === spec.name);
-  log("warn", "watch.failed", { set: head.name, path, code: failure.code });
-  return {
-    set: head.name,
-    type: spec.type,
-    path,
-    revision: head.revision,
-    watch: spec.name,
-    severity: effectivePolicy(content.policy, spec.policy).severity,
-    since: before?.since ?? clock.now(),
-    setback: nextBackoff(before?.setback, failure, clock.now(), random),
-  };
+  const { severity } = effectivePolicy(content.policy, spec.policy);
+  const search = { set: head.name, type: spec.type, path, revision: head.revision, watch: spec.name, severity };
+  return failedSearch(context, search, failure, before);
 }
 
 /** No event tells of a subscription that joins a group, so the set is reconciled again at its selectors' `resync`. */

@@ -18,7 +18,7 @@ import { redeclare } from "../../state/declarations.ts";
 import type { Declaration, SelectorRule } from "../../state/documents.ts";
 import { declarerOf, partitionOf, recordKey } from "../../state/keys.ts";
 import { unlessDamaged } from "../../store/errors.ts";
-import { nextBackoff } from "../backoff.ts";
+import { failedSearch } from "../search-failure.ts";
 import { type AdditionListing, additionListings } from "./addition-listings.ts";
 import type { Partition } from "./partition.ts";
 import type { SweepReader } from "./reader.ts";
@@ -135,7 +135,7 @@ async function isNothingThere({ state }: Context, { parent }: AdditionListing, f
 }
 
 function recordOutcome(
-  { clock, log, random }: Context,
+  context: Context,
   rule: SelectorRule,
   { failed }: AdditionsProgress,
   failures: SweepRecord["failures"],
@@ -148,19 +148,8 @@ function recordOutcome(
   const { path, type, count } = outcome;
   const others = count > 1 ? ` (${count - 1} more failed too)` : "";
   const failure = { ...outcome.failure, message: outcome.failure.message + others };
-  log("warn", "watch.failed", { set, path, code: failure.code });
-  const setback = nextBackoff(before?.setback, failure, clock.now(), random);
-  const since = before?.since ?? clock.now();
-  failures[declarerOf(rule)] = {
-    set,
-    type,
-    path,
-    revision,
-    watch: origin.watch,
-    severity: policy.severity,
-    since,
-    setback,
-  };
+  const search = { set, type, path, revision, watch: origin.watch, severity: policy.severity };
+  failures[declarerOf(rule)] = failedSearch(context, search, failure, before);
 }
 
 /** Declares the candidate under each rule to which it is a new addition. True if there was one. */

@@ -101,7 +101,7 @@ export function withFinished(record: SweepRecord, cursor: Cursor, now: number): 
   return { ...record, sweptAt: startedAt, searched: cursor.watches, strays, thinUntil };
 }
 
-/** Forgets the listings that may be tried again, and the failures of selector periodic that are gone. */
+/** Forgets the listings that may be tried again, and the failures of selector rules that are gone. */
 export function withoutExpired(record: SweepRecord, partition: Partition, now: number): SweepRecord {
   const avoided = Object.entries(record.avoided).filter(([, until]) => until > now);
   const failures = Object.entries(record.failures).filter(([declarer]) => partition.watches.has(declarer));

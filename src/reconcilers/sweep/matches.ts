@@ -1,7 +1,4 @@
-/**
- * Declares the match, or updates it to follow its rule, and returns whether anything changed. A match keeps an approval
- * that it has, and gains one only if `approves` is set.
- */
+/** Decides which resources a selector rule may match, and stores a declaration for each. */
 import type { Failed } from "../../arm/cloud.ts";
 import { currentApiVersion } from "../../arm/versions.ts";
 import { factsOf, isBuiltIn } from "../../catalog/facts.ts";

@@ -14,15 +14,13 @@ import type { Search, SearchFailure, SweepRecord } from "../../state/collections
 import { draftOfMatch, isForbidden, isNarrowed } from "../../state/declarations.ts";
 import type { SelectorRule } from "../../state/documents.ts";
 import { declarationKey, recordKey, selectorRuleKey } from "../../state/keys.ts";
-import { nextBackoff } from "../backoff.ts";
+import { failedSearch } from "../search-failure.ts";
 import { searchAdditions } from "./additions.ts";
 import { listChildren } from "./child-search.ts";
 import { newSearch } from "./cursor.ts";
 import { apiVersionOf, declareMatch, existingMatch, isExempt, isOnChildren, mayMatch } from "./matches.ts";
 import type { Partition } from "./partition.ts";
 import { ofResources, type SweepReader } from "./reader.ts";
-
-export { newSearches } from "./cursor.ts";
 
 /** A partition's open and failed searches, by declarer. `searchSelectorRules` updates both in place. */
 export interface SearchProgress extends Pick<SweepRecord, "failures"> {
@@ -197,9 +195,6 @@ function failureOf(
   before: SearchFailure | undefined,
 ): SearchFailure {
   const { set, type, path, revision, origin, policy } = rule;
-  const now = context.clock.now();
-  context.log("warn", "watch.failed", { set, path, code: failure.code });
-  const backoff = nextBackoff(before?.setback, failure, now, context.random);
-  const since = before?.since ?? now;
-  return { set, type, path, revision, watch: origin.watch, severity: policy.severity, since, setback: backoff };
+  const search = { set, type, path, revision, watch: origin.watch, severity: policy.severity };
+  return failedSearch(context, search, failure, before);
 }
