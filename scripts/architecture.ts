@@ -100,7 +100,19 @@ export const ARCHITECTURE: Architecture = {
       "expressions",
       "suggest",
     ],
-    "src/base": ["bisect", "errors", "group-by", "json", "loopback", "random", "shell", "span", "spellings", "text"],
+    "src/base": [
+      "bisect",
+      "errors",
+      "group-by",
+      "iso-time",
+      "json",
+      "loopback",
+      "random",
+      "shell",
+      "span",
+      "spellings",
+      "text",
+    ],
   },
 
   pureExports: {

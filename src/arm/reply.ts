@@ -1,6 +1,6 @@
 /** An HTTP reply from ARM, as plain data. */
 import { DAY, SECOND } from "../base/clock.ts";
-import { type Json, tryParseJson } from "../base/json.ts";
+import { type Json, nestsDeeperThan, tryParseJson } from "../base/json.ts";
 
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
@@ -41,14 +41,11 @@ export function parseBody(text: string | null | undefined): Pick<Reply, "body" |
   return body === undefined || nestsDeeperThan(body, MAX_DEPTH) ? { body: undefined, malformed: true } : { body };
 }
 
-function nestsDeeperThan(value: Json, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depth === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, depth - 1));
-}
-
-/** `Retry-After` is a number of seconds or a date. */
-export function parseRetryAfter(header: string | undefined, now: number): number | undefined {
-  if (!header) return undefined;
-  const delay = Number.isNaN(Number(header)) ? Date.parse(header) - now : Number(header) * SECOND;
+/** `Retry-After` is a number of seconds or a date. Anything else is ignored, so that the usual pause applies. */
+export function parseRetryAfter(given: string | undefined, now: number): number | undefined {
+  const header = given ?? "";
+  // `Date.parse` reads nearly anything as a date long past, such as the `5, 5` of a repeated header.
+  const until = /\d{4}.*\d\d:\d\d/.test(header) ? Date.parse(header) : Number.NaN;
+  const delay = /^\s*\d+(\.\d+)?\s*$/.test(header) ? Number(header) * SECOND : until - now;
   return Number.isNaN(delay) ? undefined : Math.min(DAY, Math.max(0, Math.ceil(delay)));
 }

@@ -18,6 +18,12 @@ export function tryParseJson(text: string): Json | undefined {
   }
 }
 
+/** For input that recursive functions will walk, since `JSON.parse` accepts any depth. */
+export function nestsDeeperThan(value: Json, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, depth - 1));
+}
+
 /** The value if it is a list, or else an empty list. */
 export function listOf(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];

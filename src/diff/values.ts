@@ -68,7 +68,8 @@ function areSynonyms(facts: TypeFacts, path: Path, a: string, b: string): boolea
 
 /** A YAML block ends in a line break that Azure often drops. */
 function withPlainLines(text: string): string {
-  return text.replaceAll("\r\n", "\n").replace(/\n+$/, "");
+  // Without the lookbehind, a long run of line breaks would be searched again from each of them.
+  return text.replaceAll("\r\n", "\n").replace(/(?<!\n)\n+$/, "");
 }
 
 function armId(text: string): string | undefined {

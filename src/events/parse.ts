@@ -1,6 +1,7 @@
 /** Reads what Event Grid delivers, in its own schema or as CloudEvents. Pure. */
 
 import * as z from "zod";
+import { parseIsoTime } from "../base/iso-time.ts";
 import { READING_ACTION, TAGS_OPERATION, TAGS_SUFFIX } from "../observe/authors/causes.ts";
 import { authorIn, MAX_DETAIL_LENGTH } from "../observe/authors/claims.ts";
 import { parseId, type ResourceId } from "../spec/id.ts";
@@ -67,7 +68,7 @@ export function parseEvent(raw: unknown, now: number): ParsedEvent {
   if (kind === "health") return { kind, resource };
 
   const correlationId = event.data?.correlationId?.slice(0, MAX_DETAIL_LENGTH);
-  const stated = Date.parse(event.eventTime ?? event.time ?? "");
+  const stated = parseIsoTime(event.eventTime ?? event.time);
   const at = Number.isNaN(stated) ? now : Math.min(stated, now);
   const change = { id: resource.id, at, operation, ...authorIn(event.data?.claims), correlationId };
   return {

@@ -87,9 +87,13 @@ function portRange(text: string): Range | undefined {
 function addressRange(text: string): Range | undefined {
   if (EVERY_ADDRESS.test(text)) return [0, LAST_ADDRESS];
   const [, first, bits = "32", last] = /^(\d+(?:\.\d+){3})(?:\/(\d\d?)|-(\d+(?:\.\d+){3}))?$/.exec(text) ?? [];
-  if (first === undefined) return undefined;
-  const numberOf = (address: string): number => address.split(".").reduce((sum, part) => sum * 256 + Number(part), 0);
+  if (first === undefined || Number(bits) > 32) return undefined;
   const size = 2 ** (32 - Number(bits));
   const from = numberOf(first) - (numberOf(first) % size);
   return [from, last === undefined ? from + size - 1 : numberOf(last)];
+}
+
+/** `NaN`, which lies in no range, if a part is over 255. */
+function numberOf(address: string): number {
+  return address.split(".").reduce((sum, part) => (Number(part) > 255 ? Number.NaN : sum * 256 + Number(part)), 0);
 }

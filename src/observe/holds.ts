@@ -4,6 +4,7 @@ import type { Failed } from "../arm/cloud.ts";
 import { isNoSuchCall } from "../arm/refusals.ts";
 import { GROUP_API_VERSION } from "../arm/versions.ts";
 import { DAY, isoTime, SECOND } from "../base/clock.ts";
+import { parseIsoTime } from "../base/iso-time.ts";
 import { field, isObject, type JsonObject } from "../base/json.ts";
 import { ancestorsOf, idKey, isAtOrBeneath, isBeneath, mustParseId, type ResourceId, shortName } from "../spec/id.ts";
 import { HOLD_TAG, tagOf } from "../spec/tags.ts";
@@ -44,16 +45,6 @@ export async function pauseOn({ state, clock }: Context, held: Held, deletes: bo
   return { kind: "hold", reason: "Paused", message: `paused by ${last.by} until ${until}${why}`, until: last.until };
 }
 
-const ISO_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)? ?(Z|[+-]\d\d:?\d\d)?)?$/i;
-
-/** A time without a zone is UTC, whatever this machine's zone is. */
-function parseTime(text: string): number {
-  const match = ISO_TIME.exec(text.trim());
-  if (match === null) return Number.NaN;
-  const time = match[0].toUpperCase().replace(" ", "T").replace(" ", "");
-  return Date.parse(time.includes("T") && match[1] === undefined ? `${time}Z` : time);
-}
-
 const HOLD_TAGS = "hold-tags";
 
 /** A resource's hold tag, and when it was first seen with this value. */
@@ -70,7 +61,7 @@ function seenTags(state: State): Documents<SeenTag> {
 
 /** A tag is easy to forget, so it holds for a day at most. A value that is not a time holds for that whole day. */
 function endOf({ value, at }: SeenTag): number {
-  const asked = parseTime(value);
+  const asked = parseIsoTime(value);
   return Number.isNaN(asked) ? at + DAY : Math.min(asked, at + DAY);
 }
 
@@ -121,7 +112,7 @@ export async function tagHoldOn(
     reason: "HoldTag",
     message: `held by the ${HOLD_TAG} tag of ${shortName(id)} until ${isoTime(until)}${seen.by ? `, placed by ${seen.by}` : ""}`,
     until,
-    warning: Number.isNaN(parseTime(value))
+    warning: Number.isNaN(parseIsoTime(value))
       ? `${HOLD_TAG} is not a time such as 2030-01-31T18:00:00Z, so it holds for a day`
       : undefined,
   };

@@ -1,6 +1,8 @@
 /** Finds who made the resources that a scan calls unmanaged, where their listing does not say. */
+
 import { describeFailure } from "../arm/describe-failure.ts";
 import { DAY, isoTime, MINUTE } from "../base/clock.ts";
+import { parseIsoTime } from "../base/iso-time.ts";
 import { type JsonObject, textAt } from "../base/json.ts";
 import { AuthorSources } from "../observe/authors/sources.ts";
 import type { Context } from "../observe/context.ts";
@@ -28,7 +30,7 @@ export async function findCreators(
 ): Promise<string | undefined> {
   const note = await searchActivityLog(context, subscription, resources);
   const since = context.clock.now() - GRAPH_SPAN;
-  const isOld = ({ createdAt = "" }: UnmanagedResource): boolean => Date.parse(createdAt) < since;
+  const isOld = ({ createdAt = "" }: UnmanagedResource): boolean => parseIsoTime(createdAt) < since;
   const left = resources.filter((it) => it.createdBy === null && !isOld(it));
   if (left.length === 0) return note;
   // Resource Graph only adds to what the log gave, so its refusal is not worth a note.
@@ -47,7 +49,7 @@ async function searchActivityLog(
 ): Promise<string | undefined> {
   const now = clock.now();
   const startOf = ({ createdAt = "" }: UnmanagedResource): number =>
-    Date.parse(createdAt) - CREATE_WINDOW || now - LOG_SPAN;
+    parseIsoTime(createdAt) - CREATE_WINDOW || now - LOG_SPAN;
   const wanted = resources.filter((it) => it.createdBy === null && startOf(it) >= now - LOG_SPAN);
   if (wanted.length === 0) return undefined;
   const byId = new Map(wanted.map((it) => [idKey(it.id), it]));
@@ -73,7 +75,7 @@ async function searchActivityLog(
 }
 
 function timeOf(entry: JsonObject): number {
-  return Date.parse(textAt(entry, "eventTimestamp") ?? "");
+  return parseIsoTime(textAt(entry, "eventTimestamp"));
 }
 
 /**
@@ -83,6 +85,6 @@ function timeOf(entry: JsonObject): number {
 function isCreate(entry: JsonObject, { type, createdAt }: UnmanagedResource, isWhole: boolean): boolean {
   if (idKey(textAt(entry, "operationName", "value") ?? "") !== idKey(`${type}/write`)) return false;
   if (!/^(Accepted|Succeeded)$/i.test(textAt(entry, "status", "value") ?? "")) return false;
-  if (createdAt !== undefined) return Math.abs(timeOf(entry) - Date.parse(createdAt)) <= CREATE_WINDOW;
+  if (createdAt !== undefined) return Math.abs(timeOf(entry) - parseIsoTime(createdAt)) <= CREATE_WINDOW;
   return isWhole && (textAt(entry, "subStatus", "value") ?? textAt(entry, "properties", "statusCode")) === "Created";
 }

@@ -1,5 +1,7 @@
 /** Turns the Activity Log's entries into writes. The log says who wrote a resource, and not what they changed. Pure. */
+
 import { groupBy } from "../../base/group-by.ts";
+import { parseIsoTime } from "../../base/iso-time.ts";
 import { field, isObject, type JsonObject, textAt } from "../../base/json.ts";
 import { idKey } from "../../spec/id.ts";
 import type { Change } from "../../state/status.ts";
@@ -37,7 +39,7 @@ export function writesIn(entries: readonly JsonObject[]): LoggedWrite[] {
 function stepIn(entry: JsonObject): { change: Change; status: string | undefined }[] {
   const id = (textAt(entry, "resourceId") ?? textAt(entry, "resourceUri"))?.replace(TAGS_SUFFIX, "");
   const operation = textAt(entry, "operationName", "value")?.slice(0, MAX_DETAIL_LENGTH) ?? "";
-  const at = Date.parse(textAt(entry, "eventTimestamp") ?? "");
+  const at = parseIsoTime(textAt(entry, "eventTimestamp"));
   const isAdministrative = (textAt(entry, "category", "value") ?? "Administrative") === "Administrative";
   const changes = /\/(write|delete|action)$/i.test(operation) && !READING_ACTION.test(operation);
   if (id === undefined || Number.isNaN(at) || !isAdministrative || !changes || POLICY_ACTION.test(operation)) return [];

@@ -1,4 +1,5 @@
 /** Reads Resource Graph's change records, which say who gave which property which value. Pure. */
+import { parseIsoTime } from "../../base/iso-time.ts";
 import { field, isObject, type Json, type JsonObject, textAt } from "../../base/json.ts";
 import type { Difference } from "../../diff/model.ts";
 import { MASK } from "../../diff/sealed.ts";
@@ -31,7 +32,7 @@ function recordIn(body: Json | undefined): ChangeRecord[] {
   const attribute = (name: string): string | undefined =>
     textAt(body, "changeAttributes", name)?.slice(0, MAX_DETAIL_LENGTH);
   const id = textAt(body, "targetResourceId");
-  const at = Date.parse(attribute("timestamp") ?? "");
+  const at = parseIsoTime(attribute("timestamp"));
   if (id === undefined || Number.isNaN(at)) return [];
   const type = textAt(body, "changeType")?.toLowerCase() ?? "";
   const caller = NOBODY.test(attribute("changedBy") ?? "") ? undefined : attribute("changedBy");

@@ -2,6 +2,7 @@
  * An event does not say what its write changed. When a read shows several changes, a person's event may stand for one
  * of them and a trusted write with no event for the rest. This file tells when that can be so. Pure.
  */
+import { parseIsoTime } from "../../base/iso-time.ts";
 import { canonical, field, isObject, type Json, textAt } from "../../base/json.ts";
 import { factsOf } from "../../catalog/facts.ts";
 import { isVolatile } from "../../diff/fields.ts";
@@ -49,7 +50,7 @@ function showsTrustedWrite({ task, record: { readAt = 0 }, finding }: Facts): bo
   const systemData = finding.kind === "present" ? field(finding.subject.observed, "systemData") : undefined;
   return ["created", "lastModified"].some(
     (verb) =>
-      Date.parse(textAt(systemData, `${verb}At`) ?? "") > readAt &&
+      parseIsoTime(textAt(systemData, `${verb}At`)) > readAt &&
       isTrustedName(textAt(systemData, `${verb}By`) ?? "", task.declaration.policy.trustedWriters ?? []),
   );
 }

@@ -11,7 +11,8 @@ export interface LocatedJson {
   locationOf: (trail: Trail) => SourceLocation;
 }
 
-const STRING_OR_COMMENT = /"[^"\\]*(?:\\.[^"\\]*)*"|\/\/[^\n]*|\/\*.*?\*\//gs;
+/** A missing end matches too, so that the search stays linear. */
+const STRING_OR_COMMENT = /"[^"\\]*(?:\\.[^"\\]*)*"?|\/\/[^\n]*|\/\*.*?(?:\*\/|$)/gs;
 
 /** Escapes the line breaks and tabs in strings. Each break is repeated after its string, so line numbers hold. */
 function withStrictStrings(file: InputFile): SourceText {
@@ -37,7 +38,13 @@ export function isTemplateFile(file: InputFile): boolean {
   if (/\.ya?ml$/i.test(file.name) || !/deploymentTemplate|contentVersion|predictedResources/i.test(decode(file).text)) {
     return false;
   }
-  return isTemplate(parse(withStrictStrings(file).text) as Json | undefined);
+  const { text } = withStrictStrings(file);
+  try {
+    return isTemplate(parse(text) as Json | undefined);
+  } catch {
+    // The tolerant parser throws only when it runs out of stack. Reading the file then says that it is too deep.
+    return true;
+  }
 }
 
 export function isTemplate(json: Json | undefined): boolean {

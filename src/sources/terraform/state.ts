@@ -3,7 +3,16 @@
  * Both hold secrets in clear text, so no error here quotes its input.
  */
 import { visit } from "jsonc-parser";
-import { field, isObject, type Json, type JsonObject, listOf, textAt, tryParseJson } from "../../base/json.ts";
+import {
+  field,
+  isObject,
+  type Json,
+  type JsonObject,
+  listOf,
+  nestsDeeperThan,
+  textAt,
+  tryParseJson,
+} from "../../base/json.ts";
 import { decode, type InputFile, type SourceText, syntaxError } from "../../spec/decode.ts";
 import { refusal } from "../../spec/problems.ts";
 
@@ -39,7 +48,7 @@ export function parseState(file: InputFile): TerraformState {
   if (source.text.trim() === "") refuse("this is empty");
   const root = tryParseJson(source.text) ?? refuseSyntax(source, refuse);
   if (!isObject(root)) refuse("this is not a Terraform state");
-  if (isDeeperThan(MAX_DEPTH, root)) refuse("this is nested too deeply to be a state");
+  if (nestsDeeperThan(root, MAX_DEPTH)) refuse("this is nested too deeply to be a state");
   if ("planned_values" in root) refuse("this is a plan, not a state");
   if ("encrypted_data" in root) refuse("this state is encrypted");
   if ("backend" in root) refuse("this only says where the state is kept");
@@ -70,11 +79,6 @@ function refuseSyntax(source: SourceText, refuse: Refuse): never {
   const visitor = { onObjectBegin: open, onArrayBegin: open, onObjectEnd: close, onArrayEnd: close, onError };
   visit(source.text, visitor, { disallowComments: true });
   return refuse("this is not a Terraform state");
-}
-
-function isDeeperThan(depth: number, value: Json): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depth === 0 || Object.values(value).some((inner) => isDeeperThan(depth - 1, inner));
 }
 
 function objectsIn(holder: Json | undefined, key: string, refuse: Refuse): JsonObject[] {

@@ -1,5 +1,7 @@
 /** Date functions, with .NET's format strings in the invariant culture. Every time is in UTC. */
+
 import { DAY, HOUR, MINUTE, SECOND } from "../../../base/clock.ts";
+import { parseIsoTime } from "../../../base/iso-time.ts";
 import type { Call, FunctionTable } from "../call.ts";
 import { Unknown } from "../values.ts";
 
@@ -41,8 +43,9 @@ function readTime(call: Call): number {
   }
   const two = (at: number): string => (parts[at] ?? "").padStart(2, "0");
   const zone = `${parts[8] ?? "+"}${two(9)}:${two(10)}`;
-  const time = Date.parse(`${parts[1]}-${two(2)}-${two(3)}T${two(4)}:${two(5)}:${two(6)}${parts[7] ?? ""}${zone}`);
-  return Number.isNaN(time) ? call.fail("the string is not a date") : time;
+  const time = parseIsoTime(`${parts[1]}-${two(2)}-${two(3)}T${two(4)}:${two(5)}:${two(6)}${parts[7] ?? ""}${zone}`);
+  // ISO 8601 has a 24:00, and .NET does not.
+  return Number.isNaN(time) || parts[4] === "24" ? call.fail("the string is not a date") : time;
 }
 
 function dateTimeAdd(call: Call): string {
