@@ -6,9 +6,9 @@ import { covers, formatPath, parsePath, valueAt } from "../../src/spec/path.ts";
 import { DEFAULT_POLICY, effectivePolicy, formatLimit, limitOf } from "../../src/spec/policy.ts";
 import { mapReferences, mentionedIds, parseSecretUrl, referencesIn } from "../../src/spec/references.ts";
 import { matchesSelector } from "../../src/spec/selector.ts";
+import { seeded } from "../fuzz/support.ts";
 import { GROUP, vnetId } from "./sets.ts";
 
-const seeded = { seed: 2024, numRuns: 2000 };
 const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 14 });
 
 describe("ids", () => {
@@ -32,7 +32,7 @@ describe("ids", () => {
       expect(new URL(id.id, "http://localhost").pathname).toBe(id.id);
       expect(ancestorsOf(id).every((ancestor) => isBeneath(id.id, ancestor.id))).toBe(true);
     });
-    fc.assert(property, seeded);
+    fc.assert(property, seeded(2000));
     expect(parsed).toBeGreaterThan(100);
   });
 });
@@ -49,7 +49,7 @@ describe("paths", () => {
     const property = fc.property(fc.array(segment, { minLength: 1 }), (path) => {
       expect(parsePath(formatPath(path))).toEqual(path);
     });
-    fc.assert(property, seeded);
+    fc.assert(property, seeded(2000));
   });
 
   test("any text is refused or has a stable meaning", () => {
@@ -57,7 +57,7 @@ describe("paths", () => {
       const path = parsePath(text);
       expect(path && parsePath(formatPath(path))).toEqual(path);
     });
-    fc.assert(property, seeded);
+    fc.assert(property, seeded(2000));
   });
 
   test.each(['tags["a.b"]', "rules[10.0.0.0/24].x", "rules[a b:c]", "a.*[*]", "r[a\\]b]"])(
@@ -114,7 +114,7 @@ describe("durations", () => {
   test("whole seconds survive being printed and read", () => {
     fc.assert(
       fc.property(fc.nat(), (seconds) => parseDuration(formatDuration(seconds * 1000)) === seconds * 1000),
-      seeded,
+      seeded(2000),
     );
   });
 
@@ -123,7 +123,7 @@ describe("durations", () => {
       const length = parseDuration(text) ?? 0;
       expect(length >= 0 && length % 1000 === 0 && new Date(length).getTime() === length).toBe(true);
     });
-    fc.assert(property, seeded);
+    fc.assert(property, seeded(2000));
   });
 });
 

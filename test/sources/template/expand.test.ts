@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { expandTemplate } from "../../../src/sources/template/expand.ts";
 import { FUNCTIONS } from "../../../src/sources/template/functions/table.ts";
 import { TemplateError } from "../../../src/sources/template/model.ts";
+import { seeded } from "../../fuzz/support.ts";
 
 const GROUP = "/subscriptions/s/resourceGroups/g";
 const idOf = (name) => `${GROUP}/providers/A.B/c/${name}`;
@@ -184,7 +185,7 @@ describe("any expression", () => {
 
   test("gives a value or an error with its place, and neither holds the secret", () => {
     const holds = (text) => !JSON.stringify(outcome(text, "hunter2")).includes("hunter2");
-    fc.assert(fc.property(fc.oneof(expression, damaged), holds), { seed: 16, numRuns: 2500 });
+    fc.assert(fc.property(fc.oneof(expression, damaged), holds), seeded(2500));
   });
 
   test("gives a body that does not depend on the secret", () => {
@@ -194,6 +195,6 @@ describe("any expression", () => {
       );
       if (one?.$unknown === undefined && other?.$unknown === undefined) expect(one).toEqual(other);
     };
-    fc.assert(fc.property(expression, check), { seed: 17, numRuns: 1000 });
+    fc.assert(fc.property(expression, check), seeded(1000));
   });
 });
