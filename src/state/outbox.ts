@@ -4,7 +4,8 @@
  */
 import type { Key } from "../queue/queue.ts";
 import { type DestinationSpec, SEVERITIES } from "../spec/notify.ts";
-import type { IncidentStep } from "./incidents.ts";
+import { readOpenIncidents } from "./incident-log.ts";
+import { type IncidentStep, stepOf } from "./incidents.ts";
 import { nameKey } from "./keys.ts";
 import type { State } from "./state.ts";
 import { Documents, type RowKey, type Stored } from "./table.ts";
@@ -12,6 +13,8 @@ import { Documents, type RowKey, type Stored } from "./table.ts";
 /** An entry of a set's `notify`. Its `id` is unique in the set, and says nothing of its URL. */
 export interface Destination extends DestinationSpec {
   id: string;
+  /** It has just been added, and has yet to be told of the incidents that were open by then. */
+  isNew?: true;
 }
 
 export type OutboxKey = Extract<Key, { kind: "outbox" }>;
@@ -60,20 +63,44 @@ export async function addToOutboxes(state: State, steps: readonly IncidentStep[]
   const outboxes: OutboxKey[] = [];
   for (const set of new Set(steps.map(({ incident }) => incident.set))) {
     const { destinations = [] } = (await state.sets.read(nameKey(set))) ?? {};
-    for (const { id, minSeverity = "low" } of destinations) {
-      const outbox = outboxKey(set, { id });
-      const wanted = steps.filter(
-        ({ incident }) =>
-          incident.set === set && SEVERITIES.indexOf(incident.severity) >= SEVERITIES.indexOf(minSeverity),
-      );
-      for (const step of wanted) {
-        const rowKey = { partition: outboxName(outbox), key: step.id };
-        await pendingStepsOf(state).put(rowKey, { outbox, step, queuedAt: now }, undefined);
-      }
-      if (wanted.length > 0) outboxes.push(outbox);
+    for (const destination of destinations) {
+      if (await addToOutbox(state, set, destination, steps, now)) outboxes.push(outboxKey(set, destination));
     }
   }
   return outboxes;
+}
+
+/** Returns whether the destination wants any of the steps. */
+async function addToOutbox(
+  state: State,
+  set: string,
+  { id, minSeverity = "low" }: Destination,
+  steps: readonly IncidentStep[],
+  now: number,
+): Promise<boolean> {
+  const outbox = outboxKey(set, { id });
+  const wanted = steps.filter(
+    ({ incident }) => incident.set === set && SEVERITIES.indexOf(incident.severity) >= SEVERITIES.indexOf(minSeverity),
+  );
+  for (const step of wanted) {
+    const rowKey = { partition: outboxName(outbox), key: step.id };
+    await pendingStepsOf(state).put(rowKey, { outbox, step, queuedAt: now }, undefined);
+  }
+  return wanted.length > 0;
+}
+
+/** Gives each new destination an `opened` step for every open incident. Returns the destinations, with none marked new. */
+export async function tellNewDestinations(
+  state: State,
+  set: string,
+  destinations: Destination[] | undefined,
+  now: number,
+): Promise<Destination[] | undefined> {
+  const added = destinations?.filter(({ isNew }) => isNew) ?? [];
+  const open = added.length > 0 ? await readOpenIncidents(state, set) : [];
+  const steps = open.flatMap((incident) => stepOf({ incident, step: { kind: "opened", at: incident.openedAt } }) ?? []);
+  for (const destination of added) await addToOutbox(state, set, destination, steps, now);
+  return destinations?.map(({ isNew: _isNew, ...destination }) => destination);
 }
 
 /** In the order in which they happened. */

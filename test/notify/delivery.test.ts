@@ -57,6 +57,15 @@ test("a repaired drift is two webhook events and one chat message, and creating 
   expect(await nonEmptyOutboxes(world.state)).toEqual([]);
 });
 
+test("a destination that is added while an incident is open is told of it once", async () => {
+  const { world, declare, drift, received } = await notifying([CHAT], { policy: {} });
+  drift();
+  await world.sync();
+  await world.sync(declare([CHAT, HOOK]));
+  await world.sync(declare([HOOK, CHAT]));
+  expect([received(HOOK).map(({ type }) => type), received(CHAT).length]).toEqual([["opened"], 1]);
+});
+
 test("a burst is one chat message, and every step reaches the webhook once", async () => {
   const { world, drift, received } = await notifying([HOOK, CHAT], { count: 30 });
   world.start();

@@ -13,15 +13,15 @@ export function destinationsFor(
   previous: readonly Destination[] = [],
 ): Destination[] | undefined {
   const unclaimed = new Set(previous);
-  const claim = (matches: (destination: Destination) => boolean): string | undefined => {
+  const claim = (matches: (destination: Destination) => boolean): Destination | undefined => {
     const found = [...unclaimed].find(matches);
     if (found) unclaimed.delete(found);
-    return found?.id;
+    return found;
   };
   const kept = specs.map(({ format, url }) => claim((it) => it.format === format && sameJson(it.url, url)));
-  const destinations = specs.map((spec, index) => ({
-    ...spec,
-    id: kept[index] ?? claim(({ format }) => format === spec.format) ?? `${revision}.${index + 1}`,
-  }));
+  const destinations = specs.map((spec, index): Destination => {
+    const before = kept[index] ?? claim(({ format }) => format === spec.format);
+    return { ...spec, id: before?.id ?? `${revision}.${index + 1}`, isNew: before ? before.isNew : true };
+  });
   return destinations.length > 0 ? destinations : undefined;
 }

@@ -7,7 +7,7 @@ import type { Draft } from "../../state/declarations.ts";
 import type { SetRecord } from "../../state/documents.ts";
 import { addHistory } from "../../state/history.ts";
 import { declarationKey, nameKey, recordKey, revisionKey } from "../../state/keys.ts";
-import { outboxKey } from "../../state/outbox.ts";
+import { outboxKey, tellNewDestinations } from "../../state/outbox.ts";
 import type { ResourceRecord } from "../../state/resource-record.ts";
 import { isBehind } from "../../state/state.ts";
 import { type Commit, committer, LeaseLost } from "../commit.ts";
@@ -124,7 +124,7 @@ async function declareRevision(
   const records = needsRecords ? await recordsOf(state, extended, declared) : new Map<string, ResourceRecord>();
   const after = {
     ...summarize(head, content, { declared, templates, rules, records }),
-    destinations,
+    destinations: await tellNewDestinations(state, head.name, destinations, clock.now()),
     managementGroups,
   };
   await commit(after);
