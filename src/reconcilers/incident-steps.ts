@@ -2,7 +2,14 @@
 import { withoutRequestIds } from "../arm/describe-failure.ts";
 import { canonical } from "../base/json.ts";
 import type { Difference } from "../diff/model.ts";
-import { type Incident, type IncidentChange, incidentId, markOf, type OpenIncident } from "../state/incidents.ts";
+import {
+  type Differing,
+  type Incident,
+  type IncidentChange,
+  incidentId,
+  markOf,
+  type OpenIncident,
+} from "../state/incidents.ts";
 import { mergeChanges } from "../state/status.ts";
 
 /** What a reconcile found wrong. `differences` are those that stand. */
@@ -49,6 +56,14 @@ export function whileWrong(before: OpenIncident | undefined, sighting: Sighting,
     return { incident, step };
   });
   return { open: { incident, marks: seen.differences.map(markOf), declared, stalledFor }, changes };
+}
+
+/** For differences that end without a read, as when some of them are accepted. */
+export function withOnly(open: OpenIncident, standing: Differing): Followed {
+  const known = open.incident;
+  const earlier = earlierIn(known, { ...standing, state: known.state });
+  const incident = { ...known, ...standing, earlier, version: known.version + 1 };
+  return { open: { ...open, incident, marks: standing.differences.map(markOf) }, changes: [{ incident }] };
 }
 
 function earlierIn(known: Incident, seen: Pick<Incident, "state" | "differences">): Incident["earlier"] {

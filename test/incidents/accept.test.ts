@@ -49,6 +49,13 @@ describe("an accepted value", () => {
     expect(world.writes()).toEqual([]);
   });
 
+  test("of one path takes it out of the open incident at once", async () => {
+    const world = await accepted({ act: (it) => change(it, { size: 2, tier: "tin" }), paths: ["properties.size"] });
+    expect(await incidentsOf(world)).toMatchObject([
+      { differences: [{ path: "properties.tier" }], earlier: { differences: [{ path: "properties.size" }] } },
+    ]);
+  });
+
   test("is honoured by diff, and makes the head and the record format 2", async () => {
     const world = await accepted();
     const report = await world.clock.run(diffSets(world.engine.context, [parseSet(set([group(), one], CORRECT))]));

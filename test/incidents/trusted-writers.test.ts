@@ -81,7 +81,7 @@ describe.each([true, false])("races (Resource Graph answers: %s)", (graph) => {
     change(world, { tier: "tin" });
     await world.advance(35 * MINUTE);
     expect(live(world)).toMatchObject({ size: 2, tier: graph ? "gold" : "tin" });
-    expect((await world.statusOf(one.id)).message).toContain("properties.size is left to a person");
+    expect((await world.statusOf(one.id)).message).toMatch(/properties.size(, properties.tier)? is left to a person/);
   });
 
   const tag = (world) =>
@@ -102,7 +102,7 @@ describe.each([true, false])("races (Resource Graph answers: %s)", (graph) => {
     expect(live(world).size).toBe(2);
     if (graph) expect(live(world).tier).toBe("gold");
     const { message, differences } = await world.statusOf(one.id);
-    expect(message).toContain("properties.size is left to a person");
+    expect(message).toMatch(/properties.size(, properties.tier)? is left to a person/);
     const size = describeDifference(differences.find(({ path }) => path === "properties.size"));
     expect(size).toMatch(new RegExp(`by (alice@example.com or )?${PIPELINE}$`));
   });
@@ -234,6 +234,7 @@ test("what both may have caused is left until a person asks for the correction",
   change(world, { tier: "tin" });
   await world.advance(33 * MINUTE);
   expect([(await world.statusOf(one.id)).state, world.writes()]).toEqual(["drifted", []]);
+  expect((await world.statusOf(one.id)).incident.response).toMatchObject({ correctable: true });
   await world.stop();
   await world.reconcile({ id: one.id }, { correct: true });
   expect(live(world)).toMatchObject({ size: 1, tier: "gold" });

@@ -9,7 +9,7 @@ import { markOf } from "../../state/incidents.ts";
 import type { Condition, Status } from "../../state/status.ts";
 import { type Acceptable, type Terms, withAccepted, withWithdrawn } from "./acceptances.ts";
 import { isUnseenChange } from "./finding.ts";
-import { closeIncident } from "./incident.ts";
+import { closeIncident, withoutDifferences } from "./incident.ts";
 import { condition } from "./model.ts";
 import type { WorkingRecord } from "./record.ts";
 
@@ -54,7 +54,9 @@ export function acceptShown(
     accepted: [...new Set([...(before.status.accepted ?? []), ...marks])],
   };
   const record = { ...withAccepted(declaration, before, accepted, terms), status };
-  if (differences.length > 0) return withCondition(record, recounted(status), terms.at);
+  if (differences.length > 0) {
+    return withCondition(withoutDifferences(declaration, record, marks, terms.at), recounted(status), terms.at);
+  }
 
   const { at, by, reason } = terms;
   const settled = { ...record, drift: undefined, settledAt: at, writeBackoff: undefined };

@@ -14,13 +14,14 @@ import { type IncidentResponse, markOf, type OpenIncident, opensIncident } from 
 import { declarerOf } from "../../state/keys.ts";
 import type { RecordEvent } from "../../state/record-events.ts";
 import type { ResourceRecord } from "../../state/resource-record.ts";
-import type { Condition } from "../../state/status.ts";
-import { type Closing, close, type Followed, standingIn, whileWrong } from "../incident-steps.ts";
+import { type Condition, mergeChanges } from "../../state/status.ts";
+import { type Closing, close, type Followed, standingIn, whileWrong, withOnly } from "../incident-steps.ts";
 import { hasOnlyAdditions } from "./additions.ts";
 import { deviationsOf, driftStateOf } from "./drift.ts";
-import { acceptedIn } from "./kept.ts";
+import { acceptedIn, isCorrectable, pathOf } from "./kept.ts";
 import type { Conclusion, Facts, Finding, Outcome, Task, WriteAction } from "./model.ts";
 import { emit, type WorkingRecord } from "./record.ts";
+import { mayUndo } from "./trust.ts";
 
 /** Runs before a write, so that the incident is saved with the intent: the next read may show no trace of it. */
 export function withIncidentBeforeWrite(facts: Facts, { unwritten }: WriteAction): WorkingRecord {
@@ -46,6 +47,24 @@ export function closeIncident(from: Declaration, record: WorkingRecord, closing:
   const incident = closed.changes.at(-1)?.incident;
   const attributions = record.attributions?.map((it): Attribution => (it.ended ? { incident, ...it } : it));
   return withFollowed(from, { ...record, attributions }, closed, now);
+}
+
+/** Takes accepted differences out of the drift and its incident, which stays open for the rest. */
+export function withoutDifferences(
+  from: Declaration,
+  record: WorkingRecord,
+  marks: string[],
+  now: number,
+): WorkingRecord {
+  const { incident: open, drift } = record;
+  const differences = open ? standingIn(open).filter((it) => !marks.includes(markOf(it))) : [];
+  if (open === undefined || drift === undefined || differences.length === 0) return record;
+  const changedBy = mergeChanges(
+    [],
+    differences.flatMap((it) => it.changedBy ?? []),
+  );
+  const left = { ...drift, marks: drift.marks.filter((mark) => !marks.includes(mark)), changedBy };
+  return withFollowed(from, { ...record, drift: left }, withOnly(open, { differences, changedBy }), now);
 }
 
 function withFollowed(from: Declaration, record: WorkingRecord, followed: Followed, now: number): WorkingRecord {
@@ -153,7 +172,8 @@ function isOurDoing({ events, otherWrite }: WorkingRecord, open: OpenIncident): 
   );
 }
 
-function responseTo({ task, finding }: Facts, ending: Extract<Conclusion, { condition: Condition }>): IncidentResponse {
+function responseTo(facts: Facts, ending: Extract<Conclusion, { condition: Condition }>): IncidentResponse {
+  const { task, finding } = facts;
   const { state, reason, message } = ending.condition;
   if (state === "held") return { kind: "held", why: message };
   if (state === "stalled" || reason === "Contested") return { kind: "stalled", why: message };
@@ -161,12 +181,19 @@ function responseTo({ task, finding }: Facts, ending: Extract<Conclusion, { cond
     if (isFromAdditions(task.declaration) || hasOnlyAdditions(finding)) {
       return { kind: "reporting", why: "additions are only reported", correctable: false };
     }
-    // `--correct` overrides only `correctDrift.enabled`, so what `only` or `onDeleted` leaves alone stays as it is.
-    const isUndoable = finding.kind === "present" ? finding.outstanding.length > 0 : reason === "Deleted";
-    const correctable = task.role.kind === "acts" && state !== "unwanted" && isUndoable;
+    const correctable = task.role.kind === "acts" && state !== "unwanted" && isUndoable(facts, ending.condition);
     return { kind: "reporting", why: whyLeft(task, ending.condition), correctable };
   }
   return { kind: "correcting", at: reason === "Grace" ? ending.until : undefined };
+}
+
+/** `--correct` overrides `correctDrift.enabled` and `trustedWriters`. What `only` or `onDeleted` leaves alone stays. */
+function isUndoable({ task, record, finding }: Facts, { reason }: Condition): boolean {
+  if (finding.kind !== "present") return reason === "Deleted";
+  const { outstanding, kept = [], added = [] } = finding;
+  const isLeftByTrust = (it: Difference): boolean =>
+    !added.includes(it) && isCorrectable(task.declaration, pathOf(it)) && !mayUndo(task, record, markOf(it));
+  return outstanding.length > 0 || kept.some(isLeftByTrust);
 }
 
 function whyLeft({ declaration, role }: Task, { state, reason, message }: Condition): string {

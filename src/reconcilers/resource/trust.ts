@@ -4,6 +4,7 @@
  */
 
 import { isoTime, MINUTE } from "../../base/clock.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { isTrusted } from "../../observe/authors/claims.ts";
 import { type Evidence, stampedLate, writesBetween } from "../../observe/authors/evidence.ts";
 import { acceptedMark } from "../../state/acceptances.ts";
@@ -104,7 +105,10 @@ export function leftByTrust({ task, record }: Facts, found: Condition): Conditio
   const marks = record.drift?.marks.filter((mark) => !mayUndo(task, record, mark)) ?? [];
   const left = marks.flatMap((mark) => attributionOf(record, mark) ?? []);
   if (left.length === 0) return undefined;
-  const clauses = new Set(left.map((it) => `${it.difference?.path ?? "it"} ${whyLeft(it)}`));
+  const clauses = [...groupBy(left, whyLeft)].map(([why, alike]) => {
+    const paths = new Set(alike.map(({ difference }) => difference?.path ?? "it"));
+    return `${paths.size > 1 ? "each of " : ""}${[...paths].join(", ")} ${why}`;
+  });
   const awaits = left.some(({ verdict }) => verdict === undefined) && !task.dryRun;
   const message = task.dryRun ? found.message : [found.message, ...clauses].join("; ");
   return { ...found, reason: awaits ? "AwaitingAuthor" : found.reason, message };
