@@ -46,6 +46,7 @@ export function meteredStore(store: Store, clock: Clock, usage: Usage): Store {
 export function meteredQueue(queue: Queue, clock: Clock, usage: Usage): Queue {
   return {
     ...queue,
+    hasPriorities: false, // It stands in for Service Bus.
     async send(messages) {
       usage.messages += messages.length;
       await sleep(clock, REQUEST_TIME);

@@ -108,6 +108,7 @@ export async function runEngine(
   const signal = stopSignal();
   const damaged = new Map<string, DamagedDocument>();
   let asked: Run["asked"];
+  let lastReport: Report | undefined;
   const cancel = clock.after(timeout + CUTOFF_GRACE, cutOff);
   const ending = await work({
     options: () => ({
@@ -118,12 +119,15 @@ export async function runEngine(
       onResync: () => {
         asked = "by sweeps";
       },
+      onReport: (report) => {
+        if (filter.sets === undefined && filter.id === undefined) lastReport = report;
+      },
     }),
     markRequested: () => {
       asked = "by name";
     },
   }).finally(cancel);
-  const stored = await readReport(context.state, clock.now(), filter);
+  const stored = lastReport ?? (await readReport(context.state, clock.now(), filter));
   const run = { startedAt, ending, asked, damaged, waiting: queue.waiting() };
   return { report: await withUnread(context.state, stored, run), ending };
 }

@@ -46,8 +46,8 @@ export interface Engine {
   tick(): Promise<void>;
   /** Enqueues the sets that are behind their heads, for a host that gets no store events. True if there were any. */
   noticeSets(): Promise<boolean>;
-  /** Enqueues a full resync, and every requeue and signal that the store holds. */
-  resyncNow(): Promise<void>;
+  /** Enqueues a full resync, and every requeue and signal that the store holds. `reconciled` sets are not looked at again. */
+  resyncNow(reconciled?: ReadonlySet<string>): Promise<void>;
   /** Enqueues the target at once, whatever its backoff. */
   request(target: { set: string } | { id: string }, options: { correct: boolean }): Promise<void>;
 }
@@ -81,12 +81,13 @@ export function createEngine({
       return behind.length > 0;
     },
 
-    async resyncNow() {
+    async resyncNow(reconciled) {
       await requeuePending(context, queue, { overdueOnly: false });
       await sweepEverything(context, queue);
       const sets = await state.sets.intact();
+      const others = sets.filter(({ name }) => !reconciled?.has(name));
       const items = [
-        ...(await setsWithWork(context, sets)).map(({ name }) => setItem(name, "look")),
+        ...(await setsWithWork(context, others)).map(({ name }) => setItem(name, "look")),
         ...sets.flatMap(poolItems),
         ...(await pendingOutboxes(context, sets)),
       ];

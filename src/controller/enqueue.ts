@@ -36,9 +36,10 @@ export async function enqueue(
     item.cause !== "signal" || (await raiseSignal(state, item.key, item.changes, clock.now())) ? [item] : [],
   );
   const now = clock.now();
+  const spacing = queue.hasPriorities ? 0 : SPACING_MS;
   const messages = toSend.flat().map(({ key, cause }, index): Message => {
     const delay =
-      (cause === "signal" ? (DEBOUNCE_OF[key.kind] ?? DEBOUNCE) : 0) + Math.max(0, index - MAX_BURST) * SPACING_MS;
+      (cause === "signal" ? (DEBOUNCE_OF[key.kind] ?? DEBOUNCE) : 0) + Math.max(0, index - MAX_BURST) * spacing;
     return { key, cause, urgent: urgent && index <= MAX_BURST, at: now + delay };
   });
   if (messages.length > 0) await queue.send(messages);

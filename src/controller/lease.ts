@@ -4,6 +4,7 @@ import type { Context } from "../observe/context.ts";
 import type { Key } from "../queue/queue.ts";
 import { isHeld, LEASE_TIME, type Lease, leaseKey, leasesOf } from "../state/leases.ts";
 import { type Change, mergeChanges } from "../state/status.ts";
+import type { Stored } from "../state/table.ts";
 import type { Requeue } from "./requeue.ts";
 
 export interface WorkerIdentity {
@@ -49,20 +50,30 @@ export async function takeLease(
 ): Promise<HeldLease | LeaseTaken | "unneeded"> {
   const leases = leasesOf(state);
   const rowKey = leaseKey(key);
-  const row = await leases.get(rowKey);
-  const found = row?.value;
-  if (isTaken(found, worker, clock.now())) return { silentFor: clock.now() + LEASE_TIME - (found?.holder?.until ?? 0) };
-  if (!isNeeded(found)) return "unneeded";
-
   const token = uuid(random);
-  let changes = reported.length > 0 ? mergeChanges(found?.changes ?? [], reported) : found?.changes;
+  let found: Lease | undefined;
+  let changes: Change[] | undefined;
   const held = (): Lease => ({
     ...found,
     key,
     changes,
     holder: { name: worker.name, turn: token, until: clock.now() + LEASE_TIME },
   });
-  let version = await leases.put(rowKey, held(), row?.version);
+  const replace = (row: Stored<Lease> | undefined): Promise<string | undefined> => {
+    found = row?.value;
+    changes = reported.length > 0 ? mergeChanges(found?.changes ?? [], reported) : found?.changes;
+    return leases.put(rowKey, held(), row?.version);
+  };
+
+  // A settled resource has no row, so its lease is usually taken without a read.
+  let version = key.kind === "resource" && isNeeded(undefined) ? await replace(undefined) : undefined;
+  if (version === undefined) {
+    const row = await leases.get(rowKey);
+    const now = clock.now();
+    if (isTaken(row?.value, worker, now)) return { silentFor: now + LEASE_TIME - (row?.value.holder?.until ?? 0) };
+    if (!isNeeded(row?.value)) return "unneeded";
+    version = await replace(row);
+  }
   if (version === undefined) return { silentFor: 0 };
 
   // Writes to the row are serialized. Concurrent ones would fail each other's version check, and look like a takeover.

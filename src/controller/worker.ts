@@ -11,6 +11,7 @@ import { LeaseLost } from "../reconcilers/commit.ts";
 import { reconcilePool } from "../reconcilers/pool/reconcile.ts";
 import type { ManualRequest, Request, Result } from "../reconcilers/reconciler.ts";
 import { reconcileResource } from "../reconcilers/resource/reconcile.ts";
+import { ignoresDependency } from "../reconcilers/resource/unaffected.ts";
 import { reconcileSet } from "../reconcilers/set/reconcile.ts";
 import { reconcileSweep } from "../reconcilers/sweep/reconcile.ts";
 import type { Lease } from "../state/leases.ts";
@@ -44,6 +45,7 @@ export async function processMessage(
   const queueAge = Math.max(0, context.clock.now() - message.at);
   context.log("debug", "message.handled", { kind: key.kind, cause, queueAge });
 
+  if (cause === "dependency" && key.kind === "resource" && (await ignoresDependency(context, key.id))) return;
   const signal = cause === "signal" ? await readSignal(context.state, key) : undefined;
   const needed = (found: Lease | undefined): boolean => isNeeded(message, found, signal !== undefined);
   const lease = await takeLease(context, worker.identity, key, needed, signal?.value.changes);

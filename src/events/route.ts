@@ -112,6 +112,7 @@ async function route(
   const [matched, added, above, beneath] = await Promise.all([
     written && rulesFor(partitionOf(resource.id)).then((rules) => declareMatches(context, summary, rules)),
     kinds.has("write") &&
+      known.declarations.every(({ value }) => isMatch(value)) &&
       rulesFor(additionsPartition(resource.subscription)).then((rules) => declareIfAdded(context, summary, rules)),
     edited ? affectedAncestor(context.state, summary) : [],
     edited ? affectedDescendants(context.state, summary) : [],
@@ -160,12 +161,8 @@ async function searchesWithin(
 }
 
 /** If no API version can be found for it, the next sweep meets the same failure, and reports it. */
-async function declareIfAdded(
-  context: Context,
-  { resource, known }: EventSummary,
-  rules: SelectorRule[],
-): Promise<boolean> {
-  if (rules.length === 0 || known.declarations.some(({ value }) => !isMatch(value))) return false;
+async function declareIfAdded(context: Context, { resource }: EventSummary, rules: SelectorRule[]): Promise<boolean> {
+  if (rules.length === 0) return false;
   return (await declareAddition(context, rules, await loadCandidate(context.state, resource, false))) === true;
 }
 

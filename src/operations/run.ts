@@ -14,6 +14,7 @@ import { keyName, type Message, type Queue } from "../queue/queue.ts";
 import { setItem } from "../reconcilers/reconciler.ts";
 import { KEY_LEASES, leaseKey, leasesOf } from "../state/leases.ts";
 import { DamagedDocument } from "../store/errors.ts";
+import type { Report } from "./report-model.ts";
 import { readReport } from "./status.ts";
 
 const CONCURRENCY = 32;
@@ -30,6 +31,8 @@ export interface SettleOptions {
   damaged?: Map<string, DamagedDocument>;
   /** Called once `syncAll` has stored the sets' declarations and enqueued the resync. */
   onResync?(): void;
+  /** Called with the report on every set from which `syncAll` concluded that it is done. */
+  onReport?(report: Report): void;
 }
 
 export type RunEnding = "quiet" | "timeout" | "stopped";
@@ -127,24 +130,29 @@ async function sync(engine: Engine, queue: InProcessQueue, run: ActiveRun): Prom
   const { state, clock } = engine.context;
   const setsBehind = async (): Promise<string[]> =>
     (await state.setsBehind()).filter((set) => !run.damaged.has(keyName(setItem(set).key)));
+  const reconciled = new Set<string>();
   // Reconcile sets first, so that the resync sweeps their current declarations. What they enqueue waits meanwhile.
   for (let behind = await setsBehind(); behind.length > 0; behind = await setsBehind()) {
     for (const set of behind) {
       const message: Message = { ...setItem(set, "look"), urgent: false, at: clock.now() };
       await handleUnlessRoutine(engine, message, run);
+      reconciled.add(set);
     }
     if (run.signal?.aborted) return "stopped";
     if (run.isOver()) return "timeout";
     if ((await setsBehind()).length > 0) await sleep(clock, 0.25 * SECOND);
   }
-  await engine.resyncNow();
+  await engine.resyncNow(reconciled);
   run.onResync?.();
   // Another process may hold part of the work. Its queue is not visible here, so wait on its leases and on the
   // statuses.
   for (let before: string[] = []; ; ) {
     const ending = await drainQueue(engine, queue, run);
-    const underWay = ending === "quiet" ? await reconcilingIn(engine.context) : [];
+    if (ending !== "quiet") return ending;
+    const report = await readReport(state, clock.now());
+    const underWay = reconcilingIn(report);
     if (underWay.length === 0 || (sameJson(underWay, before) && !(await hasWorkSoon(engine.context, run)))) {
+      run.onReport?.(report);
       return ending;
     }
     if (run.signal?.aborted) return "stopped";
@@ -155,8 +163,7 @@ async function sync(engine: Engine, queue: InProcessQueue, run: ActiveRun): Prom
   }
 }
 
-async function reconcilingIn({ state, clock }: Context): Promise<string[]> {
-  const { resources } = await readReport(state, clock.now());
+function reconcilingIn({ resources }: Report): string[] {
   return resources.filter(({ state }) => state === "reconciling").map(({ id, reason }) => `${id} ${reason}`);
 }
 

@@ -109,6 +109,8 @@ export function createInProcessQueue(clock: Clock, { onError }: InProcessOptions
   }
 
   return {
+    hasPriorities: true,
+
     async send(messages) {
       const now = queueTime();
       for (const message of messages) {

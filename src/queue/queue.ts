@@ -31,6 +31,8 @@ export interface Message {
 export type Handler = (message: Message) => Promise<void>;
 
 export interface Queue {
+  /** Urgent messages overtake routine ones, however many of those wait. */
+  hasPriorities?: boolean;
   send(messages: readonly Message[]): Promise<void>;
   /** Delivers messages until the returned function is called. That function waits for running handlers. */
   consume(handler: Handler, options: { concurrency: number }): () => Promise<void>;

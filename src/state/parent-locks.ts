@@ -42,12 +42,16 @@ export async function takeParentLock(
   const key = lockKeyOf(id);
   if (key === undefined) return true;
   const me = idKey(id);
-  const lock = await new Documents<ParentLock>(state.store, "leases").update(key, (current) => {
+  const locks = new Documents<ParentLock>(state.store, "leases");
+  const holder = { id: me, until: busyUntil + LEASE_TIME };
+  // A lock that nobody wants has no row, so it is taken without a read. One that is being extended has a row.
+  if (busyUntil <= clock.now() && (await locks.put(key, { holder, waiting: [] }, undefined))) return true;
+  const lock = await locks.update(key, (current) => {
     const waiting = current?.waiting ?? [];
     if (current && isHeldByOther(current, id, clock.now())) {
       return waiting.includes(me) ? current : { ...current, waiting: [...waiting, me] };
     }
-    return { holder: { id: me, until: busyUntil + LEASE_TIME }, waiting: waiting.filter((other) => other !== me) };
+    return { holder, waiting: waiting.filter((other) => other !== me) };
   });
   return lock.holder?.id === me;
 }

@@ -29,6 +29,8 @@ function signalKey(key: Key): RowKey {
 
 /** True if the caller must send a message, because none is on its way. */
 export async function raiseSignal(state: State, key: Key, changes: readonly Change[], now: number): Promise<boolean> {
+  const first = { key, sentAt: now, changes: mergeChanges([], changes) };
+  if (mayBeFirst(state, key, now) && (await signalsOf(state).put(signalKey(key), first, undefined))) return true;
   let mustSend = false;
   await signalsOf(state).update(signalKey(key), (signal) => {
     const waiting = signal !== undefined && isRecent(signal.sentAt, SIGNAL_TIMEOUT, now) ? signal : undefined;
@@ -39,6 +41,16 @@ export async function raiseSignal(state: State, key: Key, changes: readonly Chan
     return { key, sentAt: waiting?.sentAt ?? now, changes: merged };
   });
   return mustSend;
+}
+
+/** The key that this process last signalled. */
+const lastRaised = new WeakMap<State, { name: string; at: number }>();
+
+/** Outside a burst a resource has no signal, so the row is written without being read first. */
+function mayBeFirst(state: State, key: Key, now: number): boolean {
+  const last = lastRaised.get(state);
+  lastRaised.set(state, { name: keyName(key), at: now });
+  return key.kind === "resource" && !(last?.name === keyName(key) && isRecent(last.at, SECOND, now));
 }
 
 function isRepeat(known: readonly Change[], added: readonly Change[]): boolean {

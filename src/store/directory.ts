@@ -1,7 +1,7 @@
 /** The store in a local directory, which several processes may share. */
 import { randomUUID } from "node:crypto";
 import { rmdirSync, statSync } from "node:fs";
-import { join, relative, resolve, sep } from "node:path";
+import { join, resolve, sep } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import pLimit from "p-limit";
 import { swapFile, sweepClaims } from "./directory/claims.ts";
@@ -22,12 +22,17 @@ const FILES_PER_YIELD = 500;
  */
 export function createDirectoryStore(path: string): Store {
   const root = resolve(path);
+  const inRoot = join(root, sep);
   const claims = join(root, CLAIMS_FOLDER);
   const limit = pLimit(PARALLEL_DURABLE_WRITES);
   const checkRoot = once(() => requireDirectoryOrNothing(root));
   const sweep = once(() => sweepClaims(claims));
 
-  const rowIdOf = (file: string): string => hashOf(relative(root, file).replaceAll(sep, "/"));
+  const rowIdOf = (file: string): string => hashOf(file.slice(inRoot.length).replaceAll(sep, "/"));
+  const fileOf = (address: Address): string => {
+    const { folders, file } = pathOf(address);
+    return inRoot + folders.join(sep) + sep + file;
+  };
 
   /** With `address`, a file that holds some other row is damaged too. */
   function readAt(file: string, table: Table, address?: Address): Row | undefined {
@@ -50,8 +55,7 @@ export function createDirectoryStore(path: string): Store {
 
   async function swap(address: Address, content: string | undefined, expected: string | undefined): Promise<boolean> {
     checkRoot();
-    const { folders, file: name } = pathOf(address);
-    const file = join(root, ...folders, name);
+    const file = fileOf(address);
     const durable = !isEphemeral(address.table);
     const rowId = rowIdOf(file);
     const isAsExpected = (): boolean => readAt(file, address.table, address)?.version === expected;
@@ -69,15 +73,14 @@ export function createDirectoryStore(path: string): Store {
   return {
     async get(address) {
       checkRoot();
-      const { folders, file } = pathOf(address);
-      return readAt(join(root, ...folders, file), address.table, address);
+      return readAt(fileOf(address), address.table, address);
     },
 
     async list(range) {
       checkRoot();
       const rows: Row[] = [];
       let read = 0;
-      for (const file of filesIn(root, range)) {
+      for (const file of filesIn(inRoot + range.table, range)) {
         try {
           const row = readAt(file, range.table);
           if (row?.key.startsWith(range.prefix ?? "")) rows.push(row);
@@ -102,8 +105,7 @@ export function createDirectoryStore(path: string): Store {
   };
 }
 
-function* filesIn(root: string, range: Range): Generator<string> {
-  const table = join(root, range.table);
+function* filesIn(table: string, range: Range): Generator<string> {
   const partitions =
     range.partition === undefined
       ? [...namesIn(table)].filter((name) => kindOf(name) === "folder")
@@ -113,7 +115,7 @@ function* filesIn(root: string, range: Range): Generator<string> {
   // A name keeps the date with which its key starts, so rows of other days are never opened.
   const isWanted = (name: string): boolean =>
     name.startsWith(stem) && (folders.length > 0 || isInDays(name, range.days));
-  for (const partition of partitions) yield* filesUnder(join(table, partition, ...folders), isWanted);
+  for (const partition of partitions) yield* filesUnder([table, partition, ...folders].join(sep), isWanted);
 }
 
 function* filesUnder(folder: string, isWanted?: (name: string) => boolean): Generator<string> {

@@ -41,5 +41,5 @@ test("a burst of writes to a group reads each member's declaration and record on
 });
 
 test("store operations from an event to its write", async () => {
-  expect(await operationsBeforeWrite()).toBe(23);
+  expect(await operationsBeforeWrite()).toBe(19);
 });

@@ -117,7 +117,10 @@ export function withBackoffReset({ declaration, cause }: Task, record: WorkingRe
 }
 
 /** Whether a dependency's message can be skipped: the resource is in sync, and takes no value from another. */
-export function isUnaffected({ declaration, cause, manual }: Task, record: WorkingRecord): boolean {
+export function isUnaffected(
+  { declaration, cause, manual }: Pick<Task, "declaration" | "cause" | "manual">,
+  record: WorkingRecord,
+): boolean {
   const { generation, status, observedHash, changes, phase, otherWrite } = record;
   if (cause !== "dependency" || manual || changes || phase.kind !== "idle" || otherWrite) return false;
   // Skipping would drop the requeue for the time at which an acceptance ends.

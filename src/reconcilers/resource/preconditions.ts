@@ -3,10 +3,10 @@
 import { areNewlyFound } from "../../diff/compare.ts";
 import { ancestorHoldOn, pauseOn, tagHoldOn } from "../../observe/holds.ts";
 import { movedLookup } from "../../observe/lookups.ts";
-import { mustParseId } from "../../spec/id.ts";
+import { isBeneath, mustParseId } from "../../spec/id.ts";
+import { HOLD_TAG, tagOf } from "../../spec/tags.ts";
 import { hasOptedIn } from "../../state/edition.ts";
 import { nameKey } from "../../state/keys.ts";
-import { takeParentLock } from "../../state/parent-locks.ts";
 import { poolKey, poolsOf } from "../../state/pools.ts";
 import { isBehind, type State } from "../../state/state.ts";
 import { deletionFactsOf, withContents } from "./deletion.ts";
@@ -58,8 +58,12 @@ export function preconditionsFor(io: TaskIO, facts: Facts, { write, purpose }: W
   });
 
   return {
-    hold: async () =>
-      (present && (await tagHoldOn(io, id, present.subject.observed))) ?? pauseOn(io, declaration, deletes),
+    async hold() {
+      // `observe` has already noted the removal of a tag.
+      const isTagged = present && tagOf(present.subject.observed, HOLD_TAG) !== undefined;
+      const hold = isTagged ? await tagHoldOn(io, id, present.subject.observed) : undefined;
+      return hold ?? pauseOn(io, declaration, deletes);
+    },
     async isNewSinceUpgrade() {
       if (!present || task.manual?.correct || !areNewlyFound(present.subject, present.outstanding)) return false;
       return !hasOptedIn((await state.heads.read(nameKey(set))) ?? {}, "correctsNewlyFoundDrift");
@@ -67,14 +71,19 @@ export function preconditionsFor(io: TaskIO, facts: Facts, { write, purpose }: W
     setBehind: () => headsAtFirst().then(async () => present && (await state.setsBehind())[0]),
     deletion,
     contents: () => deletion().then((known) => known && withContents(io, known)),
-    blocker: () => blockerOf(io, declaration),
+    blocker() {
+      // A resource that exists shows that its group does, and no change to a group stands in the way of a repair.
+      const isRepair = present && facts.record.applied !== undefined;
+      const dependsOn = declaration.dependsOn.filter((other) => !(isRepair && isBeneath(id, other) && isScope(other)));
+      return blockerOf(io, { ...declaration, dependsOn });
+    },
     movedLookup: () => movedLookup(io, declaration.dropped ? [] : (declaration.lookedUp ?? []), task.urgent),
     async parentBeingDeleted() {
       const { container } = mustParseId(id);
       const parents = container && !isScope(container.id) ? await parentRecords(io, id) : [];
       return parents.find((parent) => parent.write?.kind === "delete")?.id;
     },
-    hasParentLock: () => takeParentLock(state, io.clock, id),
+    hasParentLock: () => io.permits.lock(io, task),
     budgetRefusal: () =>
       io.permits.take(io, task, deletes ? "delete" : write === "create" || write === "update" ? "write" : "tag"),
     ancestorHold: () => ancestorHoldOn(io, declaration, { urgent: task.urgent, firstCreate }),

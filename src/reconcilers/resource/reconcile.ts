@@ -26,7 +26,7 @@ import { afterPoll, isPollDue, type Polling, whilePolling } from "./phases.ts";
 import { passGates, preconditionsFor } from "./preconditions.ts";
 import { publish } from "./publish.ts";
 import { decode, encode, isEmpty, keepOnly, type WorkingRecord } from "./record.ts";
-import { Permits, reserve } from "./reservations.ts";
+import { noteFirstRead, Permits, reserve } from "./reservations.ts";
 import { conclude, hasRead, resultOf } from "./status.ts";
 
 /** The loop, for one declaration of the resource. A dry run has no `writer`, and stops after the gates. */
@@ -57,6 +57,7 @@ export async function reconcileDeclaration(
   // Observe, advance, decide.
   let finding: Finding | Inconclusive;
   const [unread, observation, readAt] = [record, await observe(io, task, record), now()];
+  noteFirstRead(io, task, unread, observation);
   ({ record, finding } = advance(task, unread, observation, readAt));
   if (finding.kind === "inconclusive") return stop(finding.ending);
 

@@ -1,17 +1,18 @@
 /** What a write must hold before it is sent: its parent's lock, budget for the call, and for some deletes an allowance. */
 import type { Failure, Permit } from "../../arm/cloud.ts";
-import { DAY } from "../../base/clock.ts";
+import { DAY, SECOND } from "../../base/clock.ts";
 import type { Context } from "../../observe/context.ts";
 import { idKey } from "../../spec/id.ts";
 import { isForbidden, isMatch, isWanted } from "../../state/declarations.ts";
 import type { Declaration } from "../../state/documents.ts";
 import { embedsChildren, takeParentLock } from "../../state/parent-locks.ts";
+import type { State } from "../../state/state.ts";
 import { Documents } from "../../state/table.ts";
 import { waitForDependency } from "./dependencies.ts";
 import { waitForBudget } from "./failures.ts";
 import { MAX_MATCHES_DELETED_DAILY, waitForParentLock } from "./gates.ts";
 import type { TaskIO } from "./load.ts";
-import type { Conclusion, Task } from "./model.ts";
+import type { Conclusion, Observation, Task } from "./model.ts";
 import { blockerOf } from "./observe.ts";
 import type { WorkingRecord } from "./record.ts";
 
@@ -22,15 +23,16 @@ import type { WorkingRecord } from "./record.ts";
 export async function reserve(io: TaskIO, task: Task, record: WorkingRecord): Promise<Conclusion | undefined> {
   const { declaration } = task;
   if (task.role.kind !== "acts" || task.dryRun) return undefined;
-  const isNew = isWanted(declaration) && record.applied === undefined && record.status.state === "reconciling";
+  const isNew = isUnapplied(task, record);
   const blocker = isNew ? await blockerOf(io, declaration) : undefined;
   if (blocker?.readiness === "in-flight") return waitForDependency(declaration, blocker, io.clock.now());
   if (task.manual?.now) return undefined;
 
-  const likely = record.queuedToWrite || (isNew && blocker === undefined && record.writeBackoff === undefined);
+  const mayCreate = isNew && blocker === undefined && record.writeBackoff === undefined;
+  const likely = record.queuedToWrite || (mayCreate && !foundExisting.get(io.state)?.has(cohortOf(declaration)));
   // A parent's PUT carries its children as they were read, so none may be written between its GET and its PUT.
   const needsLock = likely || embedsChildren(declaration.type);
-  if (needsLock && !(await takeParentLock(io.state, io.clock, declaration.id))) {
+  if (needsLock && !(await io.permits.lock(io, task))) {
     return waitForParentLock(io.clock.now());
   }
   const refusal =
@@ -38,12 +40,49 @@ export async function reserve(io: TaskIO, task: Task, record: WorkingRecord): Pr
   return refusal ? waitForBudget(refusal, io.clock.now()) : undefined;
 }
 
+function isUnapplied({ declaration }: Task, record: WorkingRecord): boolean {
+  return isWanted(declaration) && record.applied === undefined && record.status.state === "reconciling";
+}
+
+/** The cohorts whose latest new resource, in this process, turned out to exist. */
+const foundExisting = new WeakMap<State, Set<string>>();
+
+/** A set's resources of one top-level type, with their children. */
+function cohortOf({ set, type }: Declaration): string {
+  return `${set} ${idKey(type).split("/", 2).join("/")}`;
+}
+
+/**
+ * A cohort's new resources tend all to exist, or all to be missing. Reserving for those that exist would make
+ * them queue for a write that most never need. A wrong guess costs one GET at most.
+ */
+export function noteFirstRead({ state }: Context, task: Task, record: WorkingRecord, { kind }: Observation): void {
+  if (!isUnapplied(task, record) || record.phase.kind !== "idle") return;
+  const cohorts = foundExisting.get(state) ?? new Set<string>();
+  foundExisting.set(state, cohorts);
+  if (kind === "present") cohorts.add(cohortOf(task.declaration));
+  if (kind === "absent") cohorts.delete(cohortOf(task.declaration));
+}
+
+/** A lock that was taken this recently has nearly all of its time left. */
+const FRESH_LOCK = 2 * SECOND;
+
 type PermitKind = "write" | "delete" | "tag";
 
-/** The budget that one task has taken for its write. */
+/** The lock and the budget that one task has taken for its write. */
 export class Permits {
   held: Permit | undefined;
   #kind: PermitKind | undefined;
+  #lockedAt = Number.NEGATIVE_INFINITY;
+
+  /** False if a sibling or the parent holds the lock. */
+  async lock({ state, clock }: Context, { declaration }: Task): Promise<boolean> {
+    const now = clock.now();
+    if (now >= this.#lockedAt && now - this.#lockedAt < FRESH_LOCK) return true;
+    const taken = await takeParentLock(state, clock, declaration.id);
+    if (taken) this.#lockedAt = now;
+    return taken;
+  }
 
   /** Exchanges a permit of another kind. A failure means that the budget has no room yet. */
   async take({ cloud }: Context, { declaration, urgent }: Task, kind: PermitKind): Promise<Failure | undefined> {

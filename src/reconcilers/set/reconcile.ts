@@ -4,7 +4,7 @@ import { SECOND } from "../../base/clock.ts";
 import { sameJson } from "../../base/json.ts";
 import type { Context } from "../../observe/context.ts";
 import type { Draft } from "../../state/declarations.ts";
-import type { SetRecord } from "../../state/documents.ts";
+import type { Declaration, SetRecord } from "../../state/documents.ts";
 import { addHistory } from "../../state/history.ts";
 import { declarationKey, nameKey, recordKey, revisionKey } from "../../state/keys.ts";
 import { outboxKey, tellNewDestinations } from "../../state/outbox.ts";
@@ -82,7 +82,15 @@ async function declareChanges(
   const records = new Map(found.flatMap((row) => (row ? [[row.key, row.value]] : [])));
   await commit(after);
   const due = declared.filter((it) => needsReconcile(it, records, [], { isNewHead: true, pruneChanged: false }));
-  return settled([...due.map(({ id }) => resourceItem(id, "look")), ...outboxItems(before, after)]);
+  return settled([...resourceItems(due), ...outboxItems(before, after)]);
+}
+
+/** Parents go first, because a new resource that is reached before its dependencies must be reconciled twice. */
+function resourceItems(due: readonly Declaration[]): WorkItem[] {
+  return due
+    .map(({ id, dependsOn }) => ({ id, depth: id.split("/").length, needs: dependsOn.length }))
+    .sort((a, b) => a.depth - b.depth || a.needs - b.needs)
+    .map(({ id }) => resourceItem(id, "look"));
 }
 
 function outboxItems(...records: SetRecord[]): WorkItem[] {
@@ -137,7 +145,7 @@ async function declareRevision(
   // A resource that a prune waits for enqueues the set when it settles, but not if it settled just before that commit.
   const pruneBegan = after.prune.unwanted > 0 && before.prune.unwanted === 0;
   const items = [
-    ...due.map(({ id }) => resourceItem(id, "look")),
+    ...resourceItems(due),
     ...partitions.map((partition) => sweepItem(partition)),
     ...pools.map((pool) => poolItem(head.name, pool, "look")),
     ...(isNewHead ? outboxItems(before, after) : []),

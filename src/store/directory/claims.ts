@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
 import { HOUR, SECOND, sleep, systemClock } from "../../base/clock.ts";
 import { codeOf } from "../../base/errors.ts";
 import { flushFile, flushFolder, makeFolder, OWNER_ONLY_FILE, OWNER_ONLY_FOLDER, unlessMissing } from "./disk.ts";
@@ -18,6 +18,8 @@ import { flushFile, flushFolder, makeFolder, OWNER_ONLY_FILE, OWNER_ONLY_FOLDER,
 
 const CLAIM_TIMEOUT = 2 * SECOND;
 const MAX_PAUSE = 50;
+/** The name of a deleted row inside its claim. */
+const DELETED = "deleted";
 /** On Windows a rename fails while a reader or a virus scanner has the file open. */
 const BUSY_ATTEMPTS = process.platform === "win32" ? 100 : 0;
 
@@ -54,18 +56,19 @@ export function sweepClaims(claims: string): void {
 
 async function attemptSwap(claims: string, swap: Swap, timeout: number): Promise<SwapResult> {
   const name = `${swap.rowId}.${randomUUID()}`;
-  const claim = join(claims, name);
-  let consumed = false;
+  const claim = claims + sep + name;
+  let committed = false;
   try {
     await createClaim(claim, swap.content);
     const rivals = readdirSync(claims).filter((other) => other.startsWith(swap.rowId) && other !== name);
     if (!rivals.every((rival) => revokeIfOlder(join(claims, rival), timeout))) return "contended";
     if (!swap.isAsExpected()) return "changed";
-    if (!(await commit(claim, swap))) return "revoked";
-    consumed = swap.content !== undefined;
+    committed = await commit(claim, swap);
+    if (!committed) return "revoked";
   } finally {
-    if (!consumed) remove(claim);
+    if (!committed) remove(claim);
   }
+  if (swap.content === undefined) removeDeleted(claim);
   if (swap.durable) await flushFolder(dirname(swap.file));
   return "swapped";
 }
@@ -81,7 +84,7 @@ async function createClaim(claim: string, content: string | undefined): Promise<
 }
 
 async function commit(claim: string, { file, content, durable }: Swap): Promise<boolean> {
-  if (content === undefined) return succeeds(() => renameSync(file, join(claim, "deleted")));
+  if (content === undefined) return succeeds(() => renameSync(file, claim + sep + DELETED));
   if (durable) await flushFile(claim);
   if (succeeds(() => renameSync(claim, file))) return true;
 
@@ -104,6 +107,12 @@ function revokeIfOlder(claim: string, age: number): boolean {
 function remove(claim: string): void {
   // A delete that commits at this very moment refills the folder once.
   rmSync(claim, { recursive: true, force: true, maxRetries: 2, retryDelay: 0 });
+}
+
+/** Every reconcile ends by deleting its lease, and `remove` costs several times these two calls. */
+function removeDeleted(claim: string): void {
+  unlessMissing(() => unlinkSync(claim + sep + DELETED));
+  unlessMissing(() => rmdirSync(claim));
 }
 
 function succeeds(action: () => void): boolean {

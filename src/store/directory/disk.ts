@@ -1,7 +1,7 @@
 /** File system helpers for the directory store, and messages for their errors. */
-import { mkdirSync, readdirSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { closeSync, fsync, mkdirSync, openSync, readdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { promisify } from "node:util";
 import { codeOf, messageOf } from "../../base/errors.ts";
 import { StoreError } from "../errors.ts";
 
@@ -64,11 +64,33 @@ export function makeFolder(folder: string): string[] {
   return changed;
 }
 
+const waitForDisk = promisify(fsync);
+
 export async function flushFile(path: string): Promise<void> {
   await flush(path, "r+");
 }
 
-export async function flushFolder(path: string): Promise<void> {
+/** By folder: its latest flush, which has not begun while it waits for the one before. */
+const folderFlushes = new Map<string, { done: Promise<void>; hasBegun: boolean }>();
+
+/** Writers to one folder share a flush, but never one that has begun, since it may have missed their change. */
+export function flushFolder(path: string): Promise<void> {
+  const latest = folderFlushes.get(path);
+  if (latest && !latest.hasBegun) return latest.done;
+  const begin = async (): Promise<void> => {
+    next.hasBegun = true;
+    try {
+      await flushFolderAlone(path);
+    } finally {
+      if (folderFlushes.get(path) === next) folderFlushes.delete(path);
+    }
+  };
+  const next = { done: (latest?.done ?? Promise.resolve()).then(begin, begin), hasBegun: false };
+  folderFlushes.set(path, next);
+  return next.done;
+}
+
+async function flushFolderAlone(path: string): Promise<void> {
   // Windows cannot flush a folder, and nor can some network and virtual file systems.
   if (process.platform === "win32") return;
   await flush(path, "r").catch((error: unknown) => {
@@ -78,12 +100,11 @@ export async function flushFolder(path: string): Promise<void> {
 
 /** A path that has been deleted meanwhile needs no flush. */
 async function flush(path: string, mode: string): Promise<void> {
-  const handle = await open(path, mode).catch((error: unknown) => {
-    if (codeOf(error) !== "ENOENT") throw error;
-  });
+  const descriptor = unlessMissing(() => openSync(path, mode));
+  if (descriptor === undefined) return;
   try {
-    await handle?.sync();
+    await waitForDisk(descriptor);
   } finally {
-    await handle?.close();
+    closeSync(descriptor);
   }
 }

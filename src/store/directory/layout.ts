@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { memoized } from "../../base/memoized.ts";
 import type { Address, Range, Table } from "../store.ts";
 
 /**
@@ -44,9 +45,7 @@ export function kindOf(name: string): "file" | "folder" | undefined {
 }
 
 /** Hashes UTF-16, because UTF-8 would give all unpaired surrogates the same bytes. */
-export function hashOf(text: string): string {
-  return createHash("sha256").update(text, "utf16le").digest("hex").slice(0, 20);
-}
+export const hashOf = memoized((text) => createHash("sha256").update(text, "utf16le").digest("hex").slice(0, 20));
 
 function cut(table: Table, key: string): { folders: string[]; rest: string } {
   // For a short-lived row, making and removing folders would cost more than all its reads and writes.
@@ -55,9 +54,7 @@ function cut(table: Table, key: string): { folders: string[]; rest: string } {
   return { folders: pieces.map(nameOf), rest: key.slice(pieces.join("").length) };
 }
 
-function nameOf(text: string): string {
-  return `${stemOf(text)}~${hashOf(text)}`;
-}
+const nameOf = memoized((text) => `${stemOf(text)}~${hashOf(text)}`);
 
 /**
  * Maps character to character, so that a prefix's stem is a prefix of the key's stem. Dots are replaced too, because

@@ -1,5 +1,5 @@
 /** Reads and formats the file of one row. */
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { isObject, tryParseJson } from "../../base/json.ts";
 import { DamagedDocument, type Discard } from "../errors.ts";
 import type { Row, Table } from "../store.ts";
@@ -16,6 +16,8 @@ export function formatRow({ partition, key, version, value }: Row): string {
 export function readRow(file: string, table: Table, discard: Discard): Row | undefined {
   let text: string | undefined;
   try {
+    // Most reads of a short-lived row find nothing, and an exception costs more than asking first.
+    if (isEphemeral(table) && statSync(file, { throwIfNoEntry: false }) === undefined) return undefined;
     text = unlessMissing(() => readFileSync(file, "utf8"));
   } catch (error) {
     throw explain(error, "read", file);
