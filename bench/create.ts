@@ -3,12 +3,18 @@ import { type Creation, creationOf, GROUP, newEstate, reportCreation } from "./s
 import { LOCATION } from "./support/estate.ts";
 import { number, type Options } from "./support/figures.ts";
 import { type Kind, PUBLIC_IP, TOPIC } from "./support/kinds.ts";
-import { applyAndSettle, createStage, requireInSync } from "./support/stage.ts";
+import { applyAndSettle, createStage, requireInSync, type Stage } from "./support/stage.ts";
 
-export async function create(kind: Kind, size: number, workers: number): Promise<Creation> {
+export async function create(
+  kind: Kind,
+  size: number,
+  workers: number,
+  prepare?: (stage: Stage) => void,
+): Promise<Creation> {
   const stage = createStage({ workers });
   const estate = newEstate(kind, size);
   stage.azure.seed(GROUP, { location: LOCATION });
+  prepare?.(stage);
   await applyAndSettle(stage, estate);
   await requireInSync(stage.app.memory, size);
   return creationOf(stage.azure.calls, estate);

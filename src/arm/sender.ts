@@ -74,7 +74,7 @@ export function createSender(
       const sentAt = clock.now();
       const reply = await transport(request, token);
       if (reply.kind === "reply" && reply.status === 401) login.refused();
-      if (reply.kind === "reply") await grant.report(reply, sentAt);
+      await grant.report(reply, sentAt);
       onCall?.(recordOf(request.method, call.kind, reply));
       return reply;
     },

@@ -69,15 +69,15 @@ test.for([
   expect((await two.put(NETWORK, {}, WRITE)).kind).toBe("done");
 });
 
-test("waiting callers get turns one token apart, keep them, and urgent calls pass them by", async () => {
+test("waiting callers get turns a little less than one token apart, keep them, and urgent calls pass them by", async () => {
   const { clock, store, one } = twoWorkers([{ ...OK, headers: left("writes", 199) }]);
   await one.put(GROUP_TARGET, {}, WRITE);
   await clock.advance(10_000);
   const put = vi.spyOn(store, "put");
   const results = await times(1160, (index) => one.reserve("write", `${GROUP}${index}`));
   expect(put).toHaveBeenCalledTimes(1);
-  const waits = results.slice(160).map((result) => Math.round(result.failure.retryAfter / 100));
-  expect(waits).toEqual(waits.map((_, index) => index + 1));
+  const waits = results.slice(160).map((result) => Math.round((result.failure.retryAfter - 100) / (100 / 1.2)));
+  expect(waits).toEqual(waits.map((_, index) => index));
   expect(await one.reserve("write", `${GROUP}500`)).toEqual(results[500]);
 
   const urgent = await times(41, (index) => one.reserve("write", `${GROUP}-${index}`, { urgent: true }));
@@ -107,6 +107,26 @@ test("follow-up reads share a later write to the store, and are counted even if 
   await two.get(NETWORK);
   await one.get(NETWORK);
   expect(await budgetUse(store, clock.now())).toContainEqual(expect.objectContaining({ bucket: "reads", left: 244 }));
+});
+
+test("tokens whose calls have not reached ARM hold back the refill, for every worker, until they have", async () => {
+  const { clock, store, one } = twoWorkers([{ ...OK, headers: left("writes", 199) }]);
+  const tokens = async () => (await budgetUse(store, clock.now()))[0].left;
+  await one.put(GROUP_TARGET, {}, WRITE);
+  await clock.advance(1000);
+  const permits = await times(160, (index) => one.reserve("write", `${GROUP}${index}`));
+  await clock.advance(5000);
+  expect(await tokens()).toBeLessThan(70);
+  await Promise.all(permits.map((permit) => one.put(GROUP_TARGET, {}, { ...WRITE, permit })));
+  await clock.advance(16_000);
+  expect(await tokens()).toBe(200);
+});
+
+test("the tokens of a worker that has died stop holding back the refill", async () => {
+  const { clock, store, one } = twoWorkers();
+  await times(160, (index) => one.reserve("write", `${GROUP}${index}`));
+  await clock.advance(180_000);
+  expect(await budgetUse(store, clock.now())).toMatchObject([{ bucket: "writes", left: 200 }]);
 });
 
 test("a header that agrees with the model costs no write, and one that does not is obeyed", async () => {

@@ -15,7 +15,9 @@ import {
   refilled,
   refunded,
   rewound,
+  settled,
   spent,
+  unsettled,
 } from "./buckets.ts";
 import { type Charge, OUR_SHARE, type RateLimit } from "./limits.ts";
 import type { ThrottleSignal } from "./signals.ts";
@@ -31,7 +33,7 @@ export interface BucketState {
 
 export type TakeResult =
   /** `seen` counts the tokens taken for calls that ARM has surely counted. A `free` call took no token. */
-  { kind: "granted"; seen: number; free: boolean } | { kind: "refused"; bucket: string; retryAt: number };
+  { kind: "granted"; at: number; seen: number; free: boolean } | { kind: "refused"; bucket: string; retryAt: number };
 
 /** After this many replies with no sign of a limit, calls take no tokens until a reply shows one. */
 const MAX_SILENCES = 10;
@@ -105,7 +107,7 @@ export function take(
   promised = 0,
 ): [BucketState, TakeResult] {
   if (state.silences >= MAX_SILENCES && !isLimited(state, now) && pauseEndsAt(state, charge) <= now) {
-    return [state, { kind: "granted", seen: 0, free: true }];
+    return [state, { kind: "granted", at: now, seen: 0, free: true }];
   }
   const limits = limitsInForce(state, charge, now);
   const [slowest] = limits
@@ -119,7 +121,8 @@ export function take(
     .sort((a, b) => b.retryAt - a.retryAt);
   if (slowest === undefined) {
     const { taken, recent } = bucketOf(state, charge.arm, now);
-    return [update(state, limits, now, spent), { kind: "granted", seen: taken + 1 - recent, free: false }];
+    const after = update(update(state, limits, now, spent), [charge.arm], now, unsettled);
+    return [after, { kind: "granted", at: now, seen: taken + 1 - recent, free: false }];
   }
 
   const { limit, bucket, ready } = slowest;
@@ -137,6 +140,13 @@ export function hasPlenty(state: BucketState, charge: Charge, now: number): bool
   return limitsInForce(state, charge, now)
     .map((limit) => bucketOf(state, limit, now))
     .every(({ tokens, size, pausedUntil = 0 }) => tokens > size / 2 && pausedUntil <= now);
+}
+
+/** Settles tokens of one of ARM's buckets. It must come before the next refill, which unsettled tokens hold back. */
+export function settle(state: BucketState, { name }: RateLimit, takenAt: readonly number[]): BucketState {
+  const bucket = state.buckets[name];
+  if (bucket === undefined || takenAt.length === 0) return state;
+  return { ...state, buckets: { ...state.buckets, [name]: settled(bucket, takenAt) } };
 }
 
 export function refund(state: BucketState, charge: Charge, now: number): BucketState {

@@ -11,7 +11,7 @@ export interface Bucket {
   at: number;
   /** Tokens ever taken. */
   taken: number;
-  /** Tokens taken in the last second or so, whose calls Azure may not have counted yet. */
+  /** Tokens whose calls are not known to have ended, so that ARM may not have counted them yet. See `settled`. */
   recent: number;
   /** For each lane, the latest retry time that a deferred caller was given. */
   cursor: { routine: number; urgent: number };
@@ -45,6 +45,13 @@ export function cursorOf(lane: Lane): keyof Bucket["cursor"] {
 /** Azure's limits change, so learned sizes and rates expire after this long. */
 export const LEARNED_TTL = HOUR;
 const TUNING_PERIOD = SECOND;
+/** A worker that dies never settles its tokens, so `recent` decays with this time constant. */
+const UNSETTLED_LIFETIME = 30 * SECOND;
+/**
+ * Routine retries are spaced for this many times the refill rate. At exactly that rate, the token of a caller that
+ * came late or met a pause would never be spent. The price is that one caller in six is deferred again.
+ */
+const OVERBOOKING = 1.2;
 /** A first header with a lower count than this means a drained bucket, not a tiny one. */
 const MIN_SIZE = 10;
 /** Without this tolerance, rounding could defer a caller that returned exactly at its retry time. */
@@ -68,12 +75,25 @@ export function rewound(bucket: Bucket, now: number): Bucket {
   };
 }
 
+/** ARM's bucket stays full until our calls reach it, so ours refills only up to its size less the unsettled tokens. */
 export function refilled(bucket: Bucket, now: number): Bucket {
   // Another worker's clock may be ahead of ours.
   if (now <= bucket.at) return bucket;
   const elapsed = now - bucket.at;
-  const tokens = Math.min(bucket.size, bucket.tokens + elapsed * bucket.rate);
-  return { ...bucket, tokens, at: now, recent: bucket.recent * Math.exp(-elapsed / SECOND) };
+  const recent = bucket.recent * remainderAfter(elapsed);
+  const room = Math.max(bucket.size - Math.floor(recent), Math.min(bucket.tokens, bucket.size));
+  return { ...bucket, tokens: Math.min(room, bucket.tokens + elapsed * bucket.rate), at: now, recent };
+}
+
+/** What is left of one token in `recent` after this long. */
+function remainderAfter(elapsed: number): number {
+  return Math.exp(-Math.max(0, elapsed) / UNSETTLED_LIFETIME);
+}
+
+/** Removes from `recent` the tokens that were taken at these times, whose calls have ended or will not be made. */
+export function settled(bucket: Bucket, takenAt: readonly number[]): Bucket {
+  const ended = takenAt.reduce((sum, at) => sum + remainderAfter(bucket.at - at), 0);
+  return { ...bucket, recent: Math.max(0, bucket.recent - ended) };
 }
 
 function reserveOf(bucket: Bucket, limit: RateLimit): number {
@@ -87,17 +107,22 @@ export function readyAt(bucket: Bucket, limit: RateLimit, lane: Lane, now: numbe
 }
 
 /**
- * One token's refill time after the lane's last caller. A lowered rate is ignored, since an early retry beats a late
+ * About one token's refill time after the lane's last caller. A lowered rate is ignored, since an early retry beats a late
  * one.
  */
 export function nextRetryAt(bucket: Bucket, limit: RateLimit, lane: Lane, now: number): number {
   const last = bucket.cursor[cursorOf(lane)];
-  const spacing = 1 / Math.max(bucket.rate, limit.rate);
+  const spacing = 1 / Math.max(bucket.rate, limit.rate) / (lane === "routine" ? OVERBOOKING : 1);
   return Math.max(readyAt(bucket, limit, lane, now), last > now ? last + spacing : 0);
 }
 
 export function spent(bucket: Bucket): Bucket {
-  return { ...bucket, tokens: bucket.tokens - 1, taken: bucket.taken + 1, recent: bucket.recent + 1 };
+  return { ...bucket, tokens: bucket.tokens - 1, taken: bucket.taken + 1 };
+}
+
+/** Only ARM's buckets track unsettled tokens. A provider's has half of the real size, which is margin enough. */
+export function unsettled(bucket: Bucket): Bucket {
+  return { ...bucket, recent: bucket.recent + 1 };
 }
 
 export function refunded(bucket: Bucket): Bucket {

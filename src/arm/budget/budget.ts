@@ -1,5 +1,5 @@
 /** The request budget, which all workers share through the store. */
-import { type Clock, isFuture, isoTime, isRecent, SECOND } from "../../base/clock.ts";
+import { type Clock, isoTime, isRecent, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Store } from "../../store/store.ts";
 import type { Failed } from "../cloud.ts";
@@ -13,14 +13,16 @@ import {
   pauseEndsAt,
   refund,
   rewoundBucketState,
+  settle,
   type TakeResult,
   type ThrottleReport,
   take,
 } from "./bucket-state.ts";
 import { BucketStore } from "./bucket-store.ts";
 import { type Lane, refilled } from "./buckets.ts";
-import { type ArmCall, type Charge, chargeFor } from "./limits.ts";
-import { throttleSignalIn } from "./signals.ts";
+import { type ArmCall, type Charge, chargeFor, type RateLimit } from "./limits.ts";
+import { RetryTimes } from "./retry-times.ts";
+import { type ThrottleSignal, throttleSignalIn } from "./signals.ts";
 
 export interface Budget {
   take(call: ArmCall, urgent: boolean, followUp?: boolean): Promise<Grant | Failed>;
@@ -31,17 +33,18 @@ export interface Grant {
   kind: "grant";
   /** The failure to return if this process has learned of a pause since the grant. Does not read the store. */
   refusal(): Failed | undefined;
-  /** Tells the budget what Azure answered. */
-  report(reply: Reply, sentAt: number): Promise<void>;
+  /** Tells the budget what Azure answered, or that it did not. */
+  report(reply: Reply | Failed, sentAt: number): Promise<void>;
   /** Returns the tokens of a call that will not be made. */
   release(): Promise<void>;
 }
 
 /** The code of a call that was deferred because the store failed. */
 export const BUDGET_UNAVAILABLE = "BudgetUnavailable";
-const MAX_RETRY_TIMES = 20_000;
 /** For this long after it asked the store, a worker trusts its own copy of a bucket for a follow-up read. */
 const FRESH_FOR = SECOND / 2;
+/** A process that falls idle with this many tokens to settle does so at once, since it may be about to exit. */
+const WORTH_SETTLING = 10;
 
 function deferred(code: string, message: string, retryAfter: number, pausedFor = 0): Failed {
   return failed({
@@ -59,22 +62,21 @@ class SubscriptionBudget {
   readonly #clock: Clock;
   /** Pauses from this process's own 429s. They apply at once, even if saving them is slow or fails. */
   #ownPauses: BucketState = bucketStateOf(undefined);
-  /** Retry times by caller, so that a caller that returns early does not take a second place in the queue. */
-  readonly #retryTimes = new Map<string, number>();
-  #lastAskedAt = 0;
+  readonly #retryTimes: RetryTimes;
+  /** When the tokens of calls that have ended were taken. The next change settles them, which saves a store write. */
+  readonly #ended = new Map<RateLimit, number[]>();
+  #openGrants = 0;
   #lastLoadedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(bucketStore: BucketStore, clock: Clock) {
+  constructor(bucketStore: BucketStore, retryTimes: RetryTimes, clock: Clock) {
+    this.#retryTimes = retryTimes;
     this.#bucketStore = bucketStore;
     this.#clock = clock;
   }
 
   async take(call: ArmCall, charge: Charge, lane: Lane): Promise<Grant | Failed> {
     const caller = `${lane} ${call.kind} ${call.path}`;
-    if (isFuture(this.#lastAskedAt, this.#clock.now())) this.#retryTimes.clear();
-    this.#lastAskedAt = this.#clock.now();
-    const promised = this.#retryTimes.get(caller);
-    this.#retryTimes.delete(caller);
+    const promised = this.#retryTimes.take(caller, this.#clock.now());
     let result: TakeResult;
     try {
       result = await this.#takeToken(charge, lane, promised);
@@ -83,7 +85,6 @@ class SubscriptionBudget {
     }
     if (result.kind === "granted") return this.#grant(charge, result);
 
-    if (this.#retryTimes.size >= MAX_RETRY_TIMES) this.#retryTimes.clear();
     this.#retryTimes.set(caller, result.retryAt);
     const pausedFor = this.#pausedFor(charge);
     const wait = Math.max(1, result.retryAt - this.#clock.now(), pausedFor);
@@ -100,11 +101,17 @@ class SubscriptionBudget {
     if (isFollowUp && isRecent(this.#lastLoadedAt, FRESH_FOR, now) && hasPlenty(this.#bucketStore.known, charge, now)) {
       return this.#bucketStore.changeLazily((state) => take(state, charge, lane, now));
     }
-    const result = await this.#bucketStore.change((state) =>
-      take(this.#rewound(state), charge, lane, this.#clock.now(), promised),
-    );
+    const result = await this.#change((state) => take(state, charge, lane, this.#clock.now(), promised));
     this.#lastLoadedAt = now;
     return result;
+  }
+
+  #change<T>(decide: (state: BucketState) => [BucketState, T]): Promise<T> {
+    const ended = [...this.#ended];
+    this.#ended.clear();
+    return this.#bucketStore.change((state) =>
+      decide(ended.reduce((result, [limit, takenAt]) => settle(result, limit, takenAt), this.#rewound(state))),
+    );
   }
 
   #rewound(state: BucketState): BucketState {
@@ -117,7 +124,12 @@ class SubscriptionBudget {
     return Math.max(pauseEndsAt(known, charge), pauseEndsAt(this.#ownPauses, charge)) - this.#clock.now();
   }
 
-  #grant(charge: Charge, { seen, free }: { seen: number; free: boolean }): Grant {
+  #grant(charge: Charge, { at, seen, free }: Extract<TakeResult, { kind: "granted" }>): Grant {
+    this.#openGrants++;
+    const end = (): void => {
+      this.#openGrants--;
+      if (!free) this.#ended.set(charge.arm, [...(this.#ended.get(charge.arm) ?? []), at]);
+    };
     return {
       kind: "grant",
       refusal: () => {
@@ -126,9 +138,13 @@ class SubscriptionBudget {
           ? deferred("BudgetPaused", "Azure is throttling, and asked us to wait.", wait, wait)
           : undefined;
       },
-      report: (reply, sentAt) =>
-        this.#learn({ charge, signal: throttleSignalIn(reply, charge), seen, sentAt, answeredAt: this.#clock.now() }),
+      report: async (reply, sentAt) => {
+        end();
+        const signal: ThrottleSignal = reply.kind === "failed" ? { kind: "none" } : throttleSignalIn(reply, charge);
+        await this.#learn({ charge, signal, seen, sentAt, answeredAt: this.#clock.now() });
+      },
       release: async () => {
+        end();
         if (free) return;
         // A refund that is never saved only leaves the bucket a token short until it refills.
         const now = this.#clock.now();
@@ -140,17 +156,19 @@ class SubscriptionBudget {
   async #learn(report: ThrottleReport): Promise<void> {
     const applyReport = (state: BucketState): BucketState => learn(state, report, this.#clock.now());
     if (report.signal.kind === "throttled") this.#ownPauses = applyReport(this.#ownPauses);
-    if (applyReport(this.#bucketStore.known) !== this.#bucketStore.known) await this.#amend(applyReport);
+    const mustSettle = this.#openGrants === 0 && [...this.#ended.values()].flat().length >= WORTH_SETTLING;
+    if (mustSettle || applyReport(this.#bucketStore.known) !== this.#bucketStore.known) await this.#amend(applyReport);
   }
 
   async #amend(change: (state: BucketState) => BucketState): Promise<void> {
     // Later replies make up for a failed save, which must not cost the caller the reply that it already has.
-    await this.#bucketStore.change((state) => [change(this.#rewound(state)), undefined]).catch(() => {});
+    await this.#change((state) => [change(state), undefined]).catch(() => {});
   }
 }
 
 export function createBudget({ store, clock }: { store: Store; clock: Clock }): Budget {
   const budgets = new Map<string, SubscriptionBudget>();
+  const retryTimes = new RetryTimes();
   return {
     take(call, urgent, followUp = false) {
       const charge = chargeFor(call);
@@ -162,7 +180,7 @@ export function createBudget({ store, clock }: { store: Store; clock: Clock }): 
           partition: charge.subscription,
           key: charge.rowKey,
         });
-        budget = new SubscriptionBudget(bucketStore, clock);
+        budget = new SubscriptionBudget(bucketStore, retryTimes, clock);
         budgets.set(name, budget);
       }
       const finishes = followUp || (urgent && charge.rowKey !== "reads");
