@@ -18,10 +18,10 @@ test("writes that reach ARM seconds after their budget was taken get no 429", as
 });
 
 test("the tokens that build up in the pause after a 429 are spent", async () => {
-  const { least, elapsed } = await create(TOPIC, 450, 1, ({ azure }) => {
+  const { least, elapsed } = await create(TOPIC, 600, 1, ({ azure }) => {
     const throttled = withHeaders(refusal(429, "SubscriptionRequestsThrottled", ""), { "retry-after": "4" });
     let writes = 0;
-    azure.intercept(async ({ method }, proceed) => (method === "PUT" && ++writes === 240 ? throttled : proceed()));
+    azure.intercept(async ({ method }, proceed) => (method === "PUT" && ++writes === 340 ? throttled : proceed()));
   });
   // The reserve, which routine work leaves in the bucket, takes four seconds to earn.
   expect(elapsed - least).toBeLessThan(6 * SECOND);
