@@ -53,14 +53,18 @@ describe.each([
 
   test("has the time that it states", () => {
     fc.assert(
-      fc.property(timestamp, ({ text, at }) => expect(timesIn(text)).toEqual([at])),
+      fc.property(timestamp, ({ text, at }) => {
+        expect(timesIn(text)).toEqual([at]);
+      }),
       seeded(100),
     );
   });
 
   test("is not dated by text that is no time", () => {
     fc.assert(
-      fc.property(nonTime, (text) => expect(timesIn(text)).toEqual(timesOfUndated)),
+      fc.property(nonTime, (text) => {
+        expect(timesIn(text)).toEqual(timesOfUndated);
+      }),
       seeded(100),
     );
   });

@@ -100,9 +100,9 @@ test("a rate-limit header gives the count that it spells, or none", () => {
       "x-ms-ratelimit-remaining-resource": `A/GetResource;3,A/GetSubscriptionMaximum;${left}`,
     };
     const signal = throttleSignalIn(reply(code, "", headers), charge);
-    if (code === 429) return expect(signal).toMatchObject({ kind: "throttled", retryAfter: 5 * SECOND });
     const spelt = (text) => (/^\d{1,9}$/.test(text.trim()) ? Number.parseInt(text, 10) : undefined);
-    expect(signal).toEqual({ kind: "counted", own: spelt(own), provider: spelt(left.split(/[,;]/)[0]) });
+    if (code === 429) expect(signal).toMatchObject({ kind: "throttled", retryAfter: 5 * SECOND });
+    else expect(signal).toEqual({ kind: "counted", own: spelt(own), provider: spelt(left.split(/[,;]/)[0]) });
   });
   fc.assert(property, seeded());
 });
