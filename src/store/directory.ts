@@ -115,11 +115,17 @@ function* filesIn(table: string, range: Range): Generator<string> {
   // A name keeps the date with which its key starts, so rows of other days are never opened.
   const isWanted = (name: string): boolean =>
     name.startsWith(stem) && (folders.length > 0 || isInDays(name, range.days));
-  for (const partition of partitions) yield* filesUnder([table, partition, ...folders].join(sep), isWanted);
+  // Dated rows lie in a folder for each hour or day. There are thousands of those, and a folder is never replaced.
+  const isComplete = (names: string[]): boolean =>
+    range.days !== undefined && names.length > 0 && names.every((name) => kindOf(name) === "folder");
+  for (const partition of partitions) {
+    const folder = [table, partition, ...folders].join(sep);
+    yield* filesUnder(folder, namesIn(folder, isWanted, isComplete));
+  }
 }
 
-function* filesUnder(folder: string, isWanted?: (name: string) => boolean): Generator<string> {
-  for (const name of namesIn(folder, isWanted)) {
+function* filesUnder(folder: string, names: Set<string> = namesIn(folder)): Generator<string> {
+  for (const name of names) {
     const kind = kindOf(name);
     if (kind === "file") yield folder + sep + name;
     if (kind === "folder") yield* filesUnder(folder + sep + name);

@@ -40,12 +40,19 @@ export function unlessMissing<T>(action: () => T): T | undefined {
   }
 }
 
-/** The folder is read twice, because some file systems skip an entry that is replaced during the read. */
-export function namesIn(folder: string, isWanted: (name: string) => boolean = () => true): Set<string> {
+/**
+ * The folder is read twice, because some file systems skip an entry that is replaced during the read. `isComplete`
+ * spares the second read where the first shows that the folder holds nothing that is ever replaced.
+ */
+export function namesIn(
+  folder: string,
+  isWanted: (name: string) => boolean = () => true,
+  isComplete: (names: string[]) => boolean = () => false,
+): Set<string> {
   try {
-    return new Set(
-      unlessMissing(() => [...readdirSync(folder).filter(isWanted), ...readdirSync(folder).filter(isWanted)]),
-    );
+    const read = (): string[] => unlessMissing(() => readdirSync(folder))?.filter(isWanted) ?? [];
+    const first = read();
+    return new Set(isComplete(first) ? first : [...first, ...read()]);
   } catch (error) {
     throw explain(error, "read", folder);
   }
