@@ -19,6 +19,8 @@ function stopSignal(): AbortSignal {
 
 // By default V8 lets the heap grow to four times its live data, which for a large estate is most of a gigabyte.
 setFlagsFromString("--heap-growing-percent=25");
+// V8 starts with a small young generation, and a short command would spend a tenth of its time collecting it.
+setFlagsFromString("--semi-space-growth-factor=16");
 
 const { stdout, stderr, env, argv } = process;
 let isOutputLost = false;

@@ -23,6 +23,23 @@ export function safeJson(value: object, indent?: number): string {
   return JSON.stringify(value, undefined, indent).replace(/[^\n -~]+/g, printable);
 }
 
+const ITEMS_PER_PIECE = 1000;
+
+/** Indented JSON and a newline. A long first list comes in pieces, so that the whole text is never in memory. */
+function* jsonPieces(data: object): Generator<string> {
+  const [[key, items] = [], ...others] = Object.entries(data);
+  if (key === undefined || !Array.isArray(items) || items.length <= ITEMS_PER_PIECE) {
+    return yield `${safeJson(data, 2)}\n`;
+  }
+  const [opening, closing] = [`{\n  ${JSON.stringify(key)}: [`, "\n  ]\n}"];
+  let start = 0;
+  for (; start + ITEMS_PER_PIECE < items.length; start += ITEMS_PER_PIECE) {
+    const text = safeJson({ [key]: items.slice(start, start + ITEMS_PER_PIECE) }, 2);
+    yield `${text.slice(start === 0 ? 0 : opening.length, -closing.length)},`;
+  }
+  yield `${safeJson({ [key]: items.slice(start), ...Object.fromEntries(others) }, 2).slice(opening.length)}\n`;
+}
+
 export class Output {
   readonly isJson: boolean;
   readonly #stdout: Stream;
@@ -43,7 +60,7 @@ export class Output {
     if (!this.isJson) this.#write(this.#stdout, lines);
     else if (!this.#hasResult) {
       this.clearProgress();
-      this.#stdout.write(`${safeJson(data, 2)}\n`);
+      for (const piece of jsonPieces(data)) this.#stdout.write(piece);
     }
     this.#hasResult = true;
   }

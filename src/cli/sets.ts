@@ -1,5 +1,6 @@
 /** Loads sets for a command, and warns about declarations that are valid but risky. */
 
+import { type Clock, sleep } from "../base/clock.ts";
 import { UserError } from "../base/errors.ts";
 import { autoscaledPaths, factsOf } from "../catalog/facts.ts";
 import { flattenedKeys, flattenedMessage } from "../catalog/flattened.ts";
@@ -20,26 +21,51 @@ import type { Invocation } from "./invocation.ts";
 import { toned } from "./output.ts";
 import { type SourceUse, sourcesFor } from "./sources.ts";
 
+/** A few milliseconds of work. */
+const ENTRIES_PER_PAUSE = 40;
+
+type ReadSets = Omit<LoadedSets, "locate">;
+
 /** Loads the sets at these paths, if any, and prints their warnings. */
-export async function readSets(
+export async function readSets(invocation: Invocation, paths: string[], use: SourceUse = {}): Promise<ReadSets> {
+  const { warn, ...loaded } = await readSetsToWarnLater(invocation, paths, use);
+  return { ...loaded, warnings: await warn() };
+}
+
+/** For a command that can find the warnings while it waits for Azure. Given a clock, `warn` pauses now and then. */
+export async function readSetsToWarnLater(
   invocation: Invocation,
   paths: string[],
-  use: SourceUse = {},
-): Promise<Omit<LoadedSets, "locate">> {
+  use: SourceUse,
+): Promise<Omit<ReadSets, "warnings"> & { warn: (clock?: Clock) => Promise<Problem[]> }> {
   const { options, output } = invocation;
   if (paths.length === 0) {
     if (options.vars !== undefined) throw new UserError("--vars needs the path of a set to fill in");
-    return { sets: [], warnings: [], isFromSource: () => false };
+    return { sets: [], isFromSource: () => false, warn: async () => [] };
   }
   const sources = sourcesFor(invocation, use);
   const loaded = await loadSets(paths, { varsFile: options.vars, sources });
   sources.checkFlagsWereUsed();
-  const warnings = [...loaded.warnings, ...loaded.sets.flatMap((set) => warningsOf(set, loaded))];
-  for (const warning of warnings) output.note(toned("warning", `warning: ${formatProblem(warning)}`));
-  return { sets: loaded.sets, warnings, isFromSource: loaded.isFromSource };
+  return {
+    sets: loaded.sets,
+    isFromSource: loaded.isFromSource,
+    async warn(clock) {
+      let entries = 0;
+      const warnings = [...loaded.warnings];
+      for (const set of loaded.sets) {
+        for (const found of warningsOf(set, loaded)) {
+          for (const warning of found) warnings.push(warning);
+          if (clock && entries++ % ENTRIES_PER_PAUSE === 0) await sleep(clock, 0);
+        }
+      }
+      for (const warning of warnings) output.note(toned("warning", `warning: ${formatProblem(warning)}`));
+      return warnings;
+    },
+  };
 }
 
-function warningsOf(set: ResourceSet, loaded: LoadedSets): Problem[] {
+/** Yields the warnings of one entry at a time. */
+function* warningsOf(set: ResourceSet, loaded: LoadedSets): Generator<Problem[]> {
   const check = (rule: EntrySpec, handle: string, name: string, policy: Policy): Problem[] =>
     [
       ...likelyMistakes(rule),
@@ -52,14 +78,12 @@ function warningsOf(set: ResourceSet, loaded: LoadedSets): Problem[] {
       message: `${name}: ${message}`,
     }));
   const policyOf = (rule: EntrySpec): Policy => effectivePolicy(set.policy, rule.policy);
-  return [
-    ...literalDestinations(set).map((message) => ({ ...loaded.locate(set.name, "notify list"), message })),
-    ...set.resources.flatMap((resource) => check(resource, resource.id, shortName(resource.id), policyOf(resource))),
-    ...set.selectors.flatMap((rule) => check(rule, rule.name, rule.name, { ...policyOf(rule), adopt: false })),
-    ...set.pools.flatMap(({ name, template }) =>
-      template.flatMap((resource) => check(resource, name, `pool ${name}`, { ...set.policy, adopt: false })),
-    ),
-  ];
+  yield literalDestinations(set).map((message) => ({ ...loaded.locate(set.name, "notify list"), message }));
+  for (const resource of set.resources) yield check(resource, resource.id, shortName(resource.id), policyOf(resource));
+  for (const rule of set.selectors) yield check(rule, rule.name, rule.name, { ...policyOf(rule), adopt: false });
+  for (const { name, template } of set.pools) {
+    for (const resource of template) yield check(resource, name, `pool ${name}`, { ...set.policy, adopt: false });
+  }
 }
 
 const LITERAL_SECRET = "is a literal secret, which is stored with the set; use { $secret: KEY_VAULT_SECRET_URL }";

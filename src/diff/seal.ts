@@ -12,9 +12,14 @@ import { isCalledSecure, isSecret } from "./secrets.ts";
 import { flaggedIn, isFlagged, isSensitive } from "./sensitive.ts";
 import { inspect } from "./walk.ts";
 
-/** Seals every literal secret. References are left as they are. */
+/** Seals every literal secret. References are left as they are, and a body without secrets is not copied. */
 export function seal(type: string, body: JsonObject, digest: Digest): JsonObject {
-  return replaceSecrets(type, body, (text) => sealValue(text, digest));
+  let hasSecrets = false;
+  const sealed = replaceSecrets(type, body, (text) => {
+    hasSecrets = true;
+    return sealValue(text, digest);
+  });
+  return hasSecrets ? sealed : body;
 }
 
 /** The values that `seal` would seal, plus the secrets that it leaves in clear. */

@@ -84,8 +84,17 @@ export function hasSecretName(path: Path): boolean {
   return isSecretName(holder.item) || /(secrets|passwords|connectionstrings)$/i.test(keyAt(path, -3));
 }
 
+/** A cache, because the same few names are asked about for every resource. */
+const secretNames = new Map<string, boolean>();
+const MAX_CACHED_NAMES = 1000;
+
 function isSecretName(name: string): boolean {
-  return SECRET_NAME.test(name.replace(/[^a-z0-9]/gi, "")) || SECRET_SETTING.test(name);
+  const known = secretNames.get(name);
+  if (known !== undefined) return known;
+  if (secretNames.size >= MAX_CACHED_NAMES) secretNames.clear();
+  const answer = SECRET_NAME.test(name.replace(/[^a-z0-9]/gi, "")) || SECRET_SETTING.test(name);
+  secretNames.set(name, answer);
+  return answer;
 }
 
 /** A mask has at least three stars, because one or two are a wildcard. */

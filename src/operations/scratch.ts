@@ -8,12 +8,15 @@ const CACHED: readonly Table[] = ["declarations", "records"];
 
 /**
  * Keeps its writes in memory, and reads each partition of declarations and records from `base` once. A dry run asks
- * about one resource at a time, which would otherwise take thousands of round trips. The values in those two tables
- * are not copied, because they are most of a large estate's memory, so a change to one shows in later reads.
+ * about one resource at a time, which would otherwise take thousands of round trips. Those values, and new
+ * revisions, are not copied, because they are most of a large estate's memory, so a change to one shows in later reads.
  */
 export function scratchStore(base: Store): Store {
   const overlay = overlayStore(base);
   const cache = new Map<string, Map<string, Promise<CachedPartition | undefined>>>(CACHED.map((it) => [it, new Map()]));
+  /** A revision is put once, and is only ever asked for by its number. */
+  const revisions = new Map<string, Row>();
+  const nameOf = ({ table, partition, key }: Address): string => `${table} ${partition} ${key}`;
   let writes = 0;
 
   /** Undefined if the partition holds a damaged row. The overlay then serves it, so that only reads of that row fail. */
@@ -34,7 +37,7 @@ export function scratchStore(base: Store): Store {
   return {
     async get(address) {
       const rows = await holding(address);
-      return rows ? rows.get(address.key) : overlay.get(address);
+      return rows ? rows.get(address.key) : (revisions.get(nameOf(address)) ?? overlay.get(address));
     },
 
     async list(range) {
@@ -51,10 +54,15 @@ export function scratchStore(base: Store): Store {
 
     async put(address, value, expected) {
       const { partition, key } = address;
+      const row = { partition, key, value, version: `scratch-${++writes}` };
+      if (address.table === "revisions") {
+        if (revisions.has(nameOf(address)) || (await base.get(address))) return undefined;
+        revisions.set(nameOf(address), row);
+        return row.version;
+      }
       const rows = await holding(address);
       if (rows === undefined) return overlay.put(address, value, expected);
-      const version = `scratch-${++writes}`;
-      return rows.swap(key, expected, { partition, key, value, version }) ? version : undefined;
+      return rows.swap(key, expected, row) ? row.version : undefined;
     },
 
     async delete(address, expected) {

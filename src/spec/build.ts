@@ -39,7 +39,7 @@ export function buildSet(
 ): Built | undefined {
   const written = check(setSchema, data, [], report);
   const defaults = { subscription: written?.subscription, resourceGroup: written?.resourceGroup };
-  const policy = effectivePolicy(DEFAULT_POLICY, source ? SOURCE_POLICY : {}, written?.policy ?? {});
+  const policy = effectivePolicy(structuredClone(DEFAULT_POLICY), source ? SOURCE_POLICY : {}, written?.policy ?? {});
   const { ignore = [], overrides = [] } = written ?? {};
   // An unused key is left out, so that the set stays in stored format 1.
   const setWide = { ...(ignore.length > 0 && { ignore }), ...(overrides.length > 0 && { overrides }) };

@@ -37,16 +37,19 @@ class Expansion {
   }
 
   object(tree: Mapping, trail: Trail): JsonObject {
-    const entries = new Map<string, Json>();
+    const object: JsonObject = {};
     for (const [written, child] of tree.entries) {
       const inner = [...trail, written];
       const key = this.text(written, inner);
       const value = this.value(child, inner);
-      if (entries.has(key)) this.fail(inner, `the key ${quote(key)} is repeated once variables are replaced`);
-      if (value !== null || !isOptionalSection(inner)) entries.set(key, value);
+      if (Object.hasOwn(object, key)) this.fail(inner, `the key ${quote(key)} is repeated once variables are replaced`);
+      if (value === null && isOptionalSection(inner)) continue;
+      // Assigning to `__proto__` would set the object's prototype.
+      if (key === "__proto__") {
+        Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+      } else object[key] = value;
     }
-    // Unlike assignment, `Object.fromEntries` makes `__proto__` an ordinary key.
-    return Object.fromEntries(entries);
+    return object;
   }
 
   private value(tree: Tree, trail: Trail): Json {

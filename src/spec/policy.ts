@@ -17,13 +17,16 @@ export const DEFAULT_POLICY: Policy = {
 
 /** Later overrides win, key by key, inside `correctDrift` too. */
 export function effectivePolicy(base: Policy, ...overrides: PolicyOverrides[]): Policy {
-  return overrides.reduce<Policy>(
-    (policy, override) => ({
-      ...overlay(policy, override),
-      correctDrift: overlay(policy.correctDrift, override.correctDrift ?? {}),
-    }),
-    base,
-  );
+  // Most resources override nothing, and then share their set's policy.
+  return overrides
+    .filter((override) => Object.keys(override).length > 0)
+    .reduce<Policy>(
+      (policy, override) => ({
+        ...overlay(policy, override),
+        correctDrift: overlay(policy.correctDrift, override.correctDrift ?? {}),
+      }),
+      base,
+    );
 }
 
 /** The overrides that have the effect of all these in turn. */

@@ -52,7 +52,8 @@ export function scalar(value: ScalarNode["value"], text: string, offset: number)
 }
 
 export function list(items: Tree[], offset: number): List {
-  return { kind: "list", items, offset, ...measure(items) };
+  const { weight, height } = measure(items);
+  return { kind: "list", items, offset, weight, height };
 }
 
 export function mapping(entries: Map<string, Tree>, offset: number): Mapping {

@@ -8,23 +8,27 @@ import { openReadOnly, readingProgress } from "../engine.ts";
 import type { ExitCode, Invocation } from "../invocation.ts";
 import { reportMarkdown } from "../render/markdown.ts";
 import { hasGaps, noteDamage, reportLines } from "../render/report.ts";
-import { readSets } from "../sets.ts";
+import { readSetsToWarnLater } from "../sets.ts";
 
 export async function run(invocation: Invocation): Promise<ExitCode> {
   const { args, options, output, clock } = invocation;
-  const { sets, warnings } = await readSets(invocation, args, { templates: true });
+  const { sets, warn } = await readSetsToWarnLater(invocation, args, { templates: true });
   const context = await openReadOnly(invocation);
   const sources = options.authors === false ? undefined : new AuthorSources(context);
-  const found = await diffSets(context, sets, {
+  const warning = warn(clock);
+  const finding = diffSets(context, sets, {
     deep: options.deep,
     onProgress: readingProgress(invocation),
     onCompared: sources && readingEarly(context, sets, sources),
   });
+  // The warnings are printed even if the comparison fails.
+  await Promise.allSettled([warning, finding]);
+  const [warnings, found] = await Promise.all([warning, finding]);
   const resources = sources ? await withAuthorsLookedUp(context, found.resources, sources) : found.resources;
   const report = { ...found, resources };
-  const lines = options.format === "markdown" ? reportMarkdown(report) : reportLines(report, clock.now());
+  const render = options.format === "markdown" ? reportMarkdown : reportLines;
   noteDamage(output, report);
-  output.result({ ...repeatable(report), warnings }, lines);
+  output.result({ ...repeatable(report), warnings }, output.isJson ? [] : render(report, clock.now()));
   return hasGaps(report) ? 2 : exitCodeOf(report);
 }
 

@@ -15,8 +15,10 @@ export async function run(invocation: Invocation): Promise<ExitCode> {
   const now = clock.now();
   const span = parseSpan(options, now);
   const { state } = await openCommandContext(invocation);
-  if (set !== undefined) await requireSetOrHistory(state, set);
   const audit = await readAudit(state, { set, ...span }, now);
+  if (set !== undefined && audit.incidents.length + audit.otherDrift.length === 0) {
+    await requireSetOrHistory(state, set);
+  }
 
   if (output.isJson) output.result(audit, []);
   else if (options.format === "json") output.document(`${safeJson(audit, 2)}\n`);
