@@ -9,10 +9,11 @@ import { createSimulator, type Simulator, type SimulatorOptions } from "../src/s
 import { idKey } from "../src/spec/id.ts";
 import { ARM_LATENCY } from "./support/app.ts";
 import { installWithSet, SET_FILE } from "./support/cli.ts";
-import { type Estate, makeDrift, mixedEstate, sample } from "./support/estate.ts";
+import { type Estate, makeDrift, sample } from "./support/estate.ts";
 import { number, type Options, report, seconds } from "./support/figures.ts";
 import { inTempFolder, timed } from "./support/processes.ts";
-import { COUNTERPARTS, createProject, TERRAFORM } from "./terraform/project.ts";
+import { createProject, TERRAFORM } from "./terraform/project.ts";
+import { SHAPES, type Shape } from "./terraform/shapes.ts";
 import { makeCertificate, signInReply } from "./terraform/sign-in.ts";
 
 /** ARM's bucket of reads is full again after this long. */
@@ -23,11 +24,6 @@ interface Result {
   throttled: number;
   elapsed: number;
   found: string[];
-}
-
-function networkEstate(size: number): Estate {
-  // With no children, a mixed estate is half the size asked for.
-  return mixedEstate(2 * size, { perParent: 0, kinds: COUNTERPARTS.map(({ kind }) => kind) });
 }
 
 /** The same seed makes the same resources, generated values included. */
@@ -43,7 +39,12 @@ function resultOf(azure: Simulator, elapsed: number, found: string[]): Result {
   return result;
 }
 
-async function race(estate: Estate, drifted: Estate["resources"], folder: string): Promise<[Result, Result?]> {
+async function race(
+  estate: Estate,
+  pageSize: number,
+  drifted: Estate["resources"],
+  folder: string,
+): Promise<[Result, Result?]> {
   let azure = simulatorOf(estate, { throttle: false });
   const tls = await makeCertificate(folder);
   const server = await serve({ handle: async (request) => signInReply(request) ?? azure.handle(request) }, { tls });
@@ -51,7 +52,7 @@ async function race(estate: Estate, drifted: Estate["resources"], folder: string
     const cli = await installWithSet(folder, estate);
     const place = { folder, arm: server.url, certificate: tls.file };
     const project = existsSync(TERRAFORM) ? await createProject(estate.resources, place) : undefined;
-    azure = simulatorOf(estate, { latency: ARM_LATENCY });
+    azure = simulatorOf(estate, { latency: ARM_LATENCY, pageSize });
     for (const resource of drifted) makeDrift(azure, resource);
 
     const args = [cli, "diff", SET_FILE, "--arm", server.url, "--json"];
@@ -71,17 +72,20 @@ async function race(estate: Estate, drifted: Estate["resources"], folder: string
 }
 
 export async function run({ scale }: Options): Promise<void> {
-  const size = Math.round(2000 * scale);
-  const estate = networkEstate(size);
+  for (const shape of SHAPES) await compareOn(shape, Math.round(2000 * scale));
+}
+
+async function compareOn({ name, pageSize, estateOf }: Shape, size: number): Promise<void> {
+  const estate = estateOf(size);
   const drifted = sample(estate.resources, Math.ceil(size / 100), seededRandom("drift"));
-  const [ours, theirs] = await inTempFolder((folder) => race(estate, drifted, folder));
+  const [ours, theirs] = await inTempFolder((folder) => race(estate, pageSize, drifted, folder));
 
   const truth = drifted.map(({ id }) => idKey(id)).sort();
   const isRight = ({ found }: Result): boolean => sameJson(found.map(idKey).sort(), truth);
   const describe = ({ calls, throttled, elapsed, found }: Result): string =>
     `${number(calls)} calls (${number(throttled)} got a 429), ${seconds(elapsed)}, ${found.length} drifted`;
   report({
-    measure: `\`armature diff\` of ${number(size)} network resources`,
+    measure: `\`armature diff\` of ${number(size)} ${name}`,
     measured: describe(ours),
     target: `the ${truth.length} that drifted`,
     holds: isRight(ours),
@@ -93,7 +97,7 @@ export async function run({ scale }: Options): Promise<void> {
   report({
     measure: "Armature beside Terraform",
     measured: `${number(fewer, 1)} times fewer calls, ${number(faster, 1)} times faster, ${isRight(theirs) && isRight(ours) ? "the same" : "other"} drift`,
-    target: "40 times, 20 times, the same",
-    holds: fewer >= 40 && faster >= 20 && isRight(theirs) && isRight(ours),
+    target: "40 times, 30 times, the same",
+    holds: fewer >= 40 && faster >= 30 && isRight(theirs) && isRight(ours),
   });
 }

@@ -5,14 +5,15 @@ import { fileURLToPath } from "node:url";
 import type { JsonObject } from "../../src/base/json.ts";
 import { mustParseId } from "../../src/spec/id.ts";
 import { LOCATION, type Resource, subscriptionId } from "../support/estate.ts";
-import { type Kind, NAT_GATEWAY, PUBLIC_IP, ROUTE_TABLE, VIRTUAL_NETWORK } from "../support/kinds.ts";
+import { type Kind, NAT_GATEWAY, PUBLIC_IP, ROUTE_TABLE, SECURITY_GROUP, VIRTUAL_NETWORK } from "../support/kinds.ts";
 import { type Run, timed } from "../support/processes.ts";
 import { CLIENT, TENANT } from "./sign-in.ts";
 
 const TOOLS = fileURLToPath(new URL("../../.tools/terraform", import.meta.url));
 export const TERRAFORM = join(TOOLS, "bin", "terraform");
 
-export const COUNTERPARTS: { kind: Kind; type: string; settings: JsonObject }[] = [
+const COUNTERPARTS: { kind: Kind; type: string; settings: JsonObject }[] = [
+  { kind: SECURITY_GROUP, type: "azurerm_network_security_group", settings: {} },
   {
     kind: VIRTUAL_NETWORK,
     type: "azurerm_virtual_network",
