@@ -216,9 +216,17 @@ export function isForbiddenTag(scope: DiffScope, path: Path): boolean {
   return scope.exact !== undefined && isTag && !/^hidden-(link|related)/i.test(keyAt(path, 1));
 }
 
+/** Azure gives a named list item an id, which a baseline leaves out. */
+function isItemsOwnId(path: Path, value: Json | undefined): boolean {
+  const item = path.at(-2);
+  if (item === undefined || !("item" in item) || keyAt(path, -1).toLowerCase() !== "id") return false;
+  return typeof value === "string" && value.toLowerCase().endsWith(`/${item.item.toLowerCase()}`);
+}
+
 export function hasLeftBaseline(scope: DiffScope, { path, observed, baseline, previous }: FieldPair): boolean {
   const { facts } = scope;
   if (baseline === undefined || isOutsideBaseline(facts, path) || isShared(scope, path)) return false;
+  if (baseline.value === undefined && isItemsOwnId(path, observed)) return false;
   // The baseline may date from when this field was declared, and removing a field is meant to change its value.
   if (previous.length > 0 || facts.supplements.some(({ into }) => isWithin([into], path) && isEmpty(observed))) {
     return false;

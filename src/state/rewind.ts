@@ -21,9 +21,16 @@ export function rewindRecord({ write, entries }: ResourceRecord, now: number): v
 }
 
 function rewindEntry(entry: Entry, now: number): void {
-  rewind(entry, ["busySince", "settledAt", "readAt"], now);
+  rewind(entry, ["busySince", "settledAt"], now);
+  // When such a read was really made is unknown, so it rules out no write before it, a trusted one least of all.
+  if (isFuture(entry.readAt, now)) entry.readAt = undefined;
+  for (const it of entry.attributions ?? []) {
+    if (!isFuture(it.foundAt, now)) continue;
+    const lookUpAt = it.lookUpAt && now + Math.max(0, it.lookUpAt - it.foundAt);
+    Object.assign(it, { foundAt: now, lookUpAt }, isFuture(it.after, now) && { after: 0, suspectFrom: undefined });
+  }
   rewind(entry.status, ["since"], now);
-  if (entry.drift) rewind(entry.drift, ["since"], now);
+  if (entry.drift) rewind(entry.drift, ["since", "correctableSince"], now);
   for (const correction of entry.corrections ?? []) rewind(correction, ["at"], now);
   rewindBackoff(entry.readSetback, now);
   rewindBackoff(entry.writeSetback, now);

@@ -7,7 +7,7 @@ import type { Condition } from "../../state/status.ts";
 import { planCall } from "./calls.ts";
 import { contestOf } from "./contest.ts";
 import { BUSY_TIMEOUT, backoffCondition, TIMED_OUT } from "./failures.ts";
-import { isChanged } from "./finding.ts";
+import { isChanged, isLeftFailed } from "./finding.ts";
 import { whyIncomplete } from "./incomplete.ts";
 import { type Action, condition, differencesOf, type Facts, nextCheckAt, reconciling, settle, wait } from "./model.ts";
 import { owns } from "./ownership.ts";
@@ -15,11 +15,13 @@ import { withheldCondition } from "./repair.ts";
 
 /** Undoes an outside change, if the policy allows that and its grace period is over. */
 export function correct(facts: Facts, kind: WriteKind, found: Condition): Action {
-  const { task, record, now } = facts;
+  const { task, record, finding, now } = facts;
   const { enabled, after } = task.declaration.policy.correctDrift;
   if (task.manual?.correct) return write(facts, kind, "correct", found);
   if (!enabled) return settle(found);
-  const dueAt = (record.drift?.correctableSince ?? record.drift?.since ?? now) + after;
+  // A repair that left the resource failed has had its grace, and there is no drift left to count another from.
+  const isRetry = !record.drift && finding.kind === "present" && isLeftFailed(record, finding);
+  const dueAt = (record.drift?.correctableSince ?? record.drift?.since ?? now) + (isRetry ? 0 : after);
   if (dueAt > now) {
     return wait({ ...found, reason: "Grace", message: `${found.message}; left until ${isoTime(dueAt)}` }, dueAt);
   }

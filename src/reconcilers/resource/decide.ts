@@ -1,6 +1,5 @@
 /** The decision: from what a declaration wants, what was found and what is on record, to one action. Pure. */
 
-import { provisioningOf } from "../../arm/operations.ts";
 import { isNoSuchCall } from "../../arm/refusals.ts";
 import { SECOND } from "../../base/clock.ts";
 import { factsOf, isBuiltIn } from "../../catalog/facts.ts";
@@ -13,7 +12,7 @@ import type { WriteKind } from "../../state/resource-record.ts";
 import type { Condition } from "../../state/status.ts";
 import { decideAddition } from "./additions.ts";
 import { correct, unresolved, whileContested, write } from "./decide-write.ts";
-import { isChanged } from "./finding.ts";
+import { isChanged, isLeftFailed } from "./finding.ts";
 import {
   type Action,
   condition,
@@ -146,7 +145,7 @@ function decideExisting(facts: Facts, present: Present): Action {
     record,
   } = facts;
   const { outstanding, subject } = present;
-  const leftFailed = record.attempted !== undefined && provisioningOf(subject.observed) === "failed";
+  const leftFailed = isLeftFailed(record, present);
   const differing = leftFailed
     ? condition("drifted", "FieldsDiffer", "the last write left it failed")
     : conditionOf(present, declaration);

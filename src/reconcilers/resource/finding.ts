@@ -36,6 +36,11 @@ export function isChanged({ task, record, finding: { desired } }: Omit<Facts<{ d
   return !sameVersion || sentBodies(record).some((body) => !sameJson(body, desired.body));
 }
 
+/** Whether Azure shows the resource as failed, with a write of ours still unconfirmed. */
+export function isLeftFailed({ attempted }: WorkingRecord, { subject }: Present): boolean {
+  return attempted !== undefined && provisioningOf(subject.observed) === "failed";
+}
+
 /** The record in the result has learned what the observation teaches: its baseline, and Azure's own values. */
 export function interpret(
   task: Task,

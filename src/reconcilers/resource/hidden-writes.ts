@@ -59,6 +59,6 @@ export function withHiddenWrites(
   return { ...it, verdict: "shared", changedBy };
 }
 
-function isSameWrite({ correlationId }: Change): (other: Change) => boolean {
+export function isSameWrite({ correlationId }: Change): (other: Change) => boolean {
   return (other) => correlationId !== undefined && other.correlationId?.toLowerCase() === correlationId.toLowerCase();
 }

@@ -18,6 +18,7 @@ import { type Condition, mergeChanges } from "../../state/status.ts";
 import { type Closing, close, type Followed, standingIn, whileWrong, withOnly } from "../incident-steps.ts";
 import { hasOnlyAdditions } from "./additions.ts";
 import { deviationsOf, driftStateOf } from "./drift.ts";
+import { isLeftFailed } from "./finding.ts";
 import { acceptedIn, isCorrectable, pathOf } from "./kept.ts";
 import type { Conclusion, Facts, Finding, Outcome, Task, WriteAction } from "./model.ts";
 import { emit, type WorkingRecord } from "./record.ts";
@@ -132,7 +133,8 @@ function follow(facts: Facts, status: Condition, response: IncidentResponse): Wo
 function isUnresolved({ task, record, finding }: Facts, open: OpenIncident): boolean {
   if (finding.kind === "absent") return isWanted(task.declaration) && !acceptanceOfWhole(record, "missing");
   if (finding.kind === "unreadable") return open.incident.state !== "missing";
-  if (finding.match.kind === "unsure") return true;
+  // A repair that left the resource failed has mended nothing, though no value may differ.
+  if (finding.match.kind === "unsure" || isLeftFailed(record, finding)) return true;
   const { outstanding, findings, kept = [], desired } = finding;
   const differing = [...outstanding, ...kept, ...findings.overridden].map(({ path }) => path);
   // A reference that cannot be resolved leaves its path unchecked, which is no proof that the drift has gone.

@@ -1,6 +1,5 @@
 /** Puts a resource's case to the planner, with what the last failed write has taught. Pure. */
 import type { Failure } from "../../arm/cloud.ts";
-import { provisioningOf } from "../../arm/operations.ts";
 import { isNoSuchCall } from "../../arm/refusals.ts";
 import { updateOf } from "../../repair/body.ts";
 import type { Repair, RepairRequest } from "../../repair/model.ts";
@@ -9,9 +8,11 @@ import { refusedField } from "../../repair/refused-field.ts";
 import { isMatch } from "../../state/declarations.ts";
 import type { Backoff, Purpose } from "../../state/resource-record.ts";
 import type { Condition } from "../../state/status.ts";
+import { isLeftFailed } from "./finding.ts";
 import { isCorrectable } from "./kept.ts";
 import { condition, type Facts, type Present } from "./model.ts";
 import { isPlannedSelector } from "./selector-writes.ts";
+import { trustedWritersOf } from "./trust.ts";
 
 const MAX_OMITTED = 3;
 
@@ -22,13 +23,13 @@ export function repairOf(facts: Facts<Present>, purpose: Purpose): { repair: Rep
   const fallsBack = record.writeBackoff?.fallsBack === true;
   // Adopting changes no declaration, and only mends what differs.
   const isRedeclared = purpose === "apply" && record.applied !== undefined;
-  const isLeftFailed = record.attempted !== undefined && provisioningOf(subject.observed) === "failed";
   const request: RepairRequest = {
     subject,
     differences: outstanding,
     force: declaration.policy.correctDrift.force && !isMatch(declaration),
-    forceAt: (path) => isCorrectable(declaration, path),
-    prefersPut: isRedeclared || isLeftFailed || fallsBack,
+    // An undeclared field has no author on record, so under `trustedWriters` any of them may be a trusted writer's.
+    forceAt: (path) => isCorrectable(declaration, path) && trustedWritersOf(declaration) === undefined,
+    prefersPut: isRedeclared || isLeftFailed(record, finding) || fallsBack,
     fallsBack,
     listsRead,
     declaresPart: isPlannedSelector(declaration),

@@ -6,7 +6,7 @@
 import { isoTime, MINUTE } from "../../base/clock.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { isTrusted } from "../../observe/authors/claims.ts";
-import { type Evidence, stampedLate, writesBetween } from "../../observe/authors/evidence.ts";
+import { type Evidence, recordedAuthor, stampedLate, writesBetween } from "../../observe/authors/evidence.ts";
 import { acceptedMark } from "../../state/acceptances.ts";
 import { type Attribution, attributionOf, type Verdict } from "../../state/attributions.ts";
 import { isForbidden } from "../../state/declarations.ts";
@@ -14,11 +14,14 @@ import type { Declaration } from "../../state/documents.ts";
 import { markOf } from "../../state/incidents.ts";
 import type { Change, Condition } from "../../state/status.ts";
 import { withAccepted, withWithdrawn } from "./acceptances.ts";
+import { isSameWrite } from "./hidden-writes.ts";
 import type { Facts, Task } from "./model.ts";
 import type { WorkingRecord } from "./record.ts";
 
 /** The Activity Log is up to 20 minutes late, so after this long it shows every write. */
 export const LOG_COMPLETE_AFTER = 30 * MINUTE;
+
+const MOST_READ_LAG = MINUTE;
 
 const REASON = "a trusted writer's change";
 
@@ -58,8 +61,18 @@ export function whyUnconfirmed(it: Attribution, evidence: Evidence, trusted: rea
   const between = writesBetween(evidence, it);
   const others = between.map(({ change }) => change).filter((change) => !isTrusted(change, trusted));
   if (others.length > 0) return `the Activity Log shows a write by ${namesOf(others)}`;
+  // The earlier read may have lagged behind a person's write, which then passes for part of the trusted one.
+  const author = recordedAuthor(evidence, { ...it, after: it.after - MOST_READ_LAG });
+  const isOthers = author !== undefined && author.at < it.after && !isTrustedWrite(author, evidence, trusted);
+  if (isOthers) return `Resource Graph shows that ${namesOf([author])} made the change`;
   const write = between.find(({ failed }) => !failed) ?? stampedLate(evidence, it);
   return write && isTrusted(write.change, trusted) ? undefined : "the Activity Log shows no trusted write";
+}
+
+/** Resource Graph gives one of a writer's ids, and `trustedWriters` may hold another. The log has them all. */
+function isTrustedWrite(recorded: Change, { log }: Evidence, trusted: readonly string[]): boolean {
+  const logged = log?.kind === "log" ? log.writes.map(({ change }) => change) : [];
+  return [recorded, ...logged.filter(isSameWrite(recorded))].some((change) => isTrusted(change, trusted));
 }
 
 function namesOf(changes: readonly Change[]): string {

@@ -1,0 +1,71 @@
+/** As `races.test.ts`, for policies and incidents: each of these was first met in the fault simulation. */
+import { expect, test } from "vitest";
+import { HOUR, MINUTE, SECOND } from "../../src/base/clock.ts";
+import { change, howsOf, live, one, stepsOf } from "../incidents/support.ts";
+import { CORRECT, rule, securityGroup } from "../support/estate.ts";
+import { settled } from "../support/world.ts";
+
+const PIPELINE = "22222222-2222-4222-8222-222222222222";
+const TRUSTING = { ...CORRECT, trustedWriters: [PIPELINE] };
+
+test("under mustonlyhave, the id that Azure gives a declared rule is not drift", async () => {
+  const nsg = securityGroup("nsg", [rule("web", 100)]);
+  const world = await settled([nsg], { complianceType: "mustonlyhave" });
+  await world.reconcile({ id: nsg.id });
+  expect(await world.statusOf(nsg.id)).toMatchObject({ state: "in-sync", differences: [] });
+});
+
+test("force keeps an undeclared field that a trusted writer may have set", async () => {
+  const world = await settled([one], { ...TRUSTING, correctDrift: { enabled: true, force: true } });
+  world.start();
+  change(world, { release: "v2" }, PIPELINE);
+  await world.advance(MINUTE);
+  change(world, { size: 2 });
+  await world.advance(40 * MINUTE);
+  expect(live(world)).toMatchObject({ size: 1, release: "v2" });
+});
+
+test.each(["0s", "5m"])(
+  "a repair that leaves its resource failed stalls, and is tried again (after: %s)",
+  async (after) => {
+    const nsg = securityGroup();
+    const world = await settled([nsg], { correctDrift: { enabled: true, after } });
+    world.start();
+    const mend = world.azure.fail({ method: "PUT", operation: true });
+    world.azure.remove(nsg.id);
+    await world.advance(2 * HOUR);
+    expect(live(world, nsg.id).provisioningState).toBe("Failed");
+    expect([await howsOf(world), stepsOf(world)]).toEqual([["open"], ["opened", "stalled"]]);
+    mend();
+    await world.advance(2 * HOUR);
+    expect(await howsOf(world)).toEqual(["corrected"]);
+  },
+);
+
+test("a read by a clock that ran fast does not rule out the trusted write that follows it", async () => {
+  const world = await settled([one], TRUSTING);
+  const { engine, clock } = world;
+  engine.context.clock = { now: () => clock.now() + 3 * HOUR, after: (delay, then) => clock.after(delay, then) };
+  await clock.run(engine.handle({ key: { kind: "resource", id: one.id.toLowerCase() }, cause: "look", at: 0 }));
+  world.restart();
+  change(world, { size: 2 }, PIPELINE);
+  await world.advance(MINUTE);
+  world.start();
+  await world.advance(4 * HOUR);
+  expect([live(world).size, (await world.statusOf(one.id)).reason]).toEqual([2, "Accepted"]);
+});
+
+test("a person's change that a lagging read hid is not accepted for good with the pipeline's next", async () => {
+  const world = await settled([one], TRUSTING);
+  world.start();
+  await world.advance(MINUTE);
+  const catchUp = world.azure.staleReads(8 * SECOND);
+  change(world, { size: 2 });
+  await world.advance(20 * SECOND);
+  catchUp();
+  change(world, { tier: "tin" }, PIPELINE);
+  await world.advance(35 * MINUTE);
+  const differences = [{ path: "properties.size" }];
+  expect(await world.statusOf(one.id)).toMatchObject({ state: "drifted", differences });
+  expect(live(world).tier).toBe("tin");
+});
