@@ -23,7 +23,9 @@ import {
 } from "./estate.ts";
 import type { Fleet } from "./fleet.ts";
 import { documentOf, type Plan, revised } from "./plan.ts";
+import { POLICY_DEEDS } from "./policies/deeds.ts";
 import { machinesIn } from "./pool.ts";
+import { notifyOf } from "./receiver.ts";
 import type { Deed } from "./script.ts";
 import type { Stage } from "./stage.ts";
 import { MOST_LAG } from "./worker.ts";
@@ -37,7 +39,13 @@ export interface Cast {
 export async function perform(cast: Cast, deed: Deed): Promise<void> {
   const { stage, fleet } = cast;
   stage.model.survey();
+  if (deed.do in POLICY_DEEDS) return POLICY_DEEDS[deed.do](cast, deed);
   switch (deed.do) {
+    case "notify":
+      return void (stage.receiver.destinations = deed);
+    case "clock jump":
+      stage.struck(deed.by > 0 ? "clock jumps forward" : "clock jumps back");
+      return void stage.model.jumps.push({ ...deed, from: stage.clock.now(), until: stage.clock.now() + deed.lasts });
     case "declare":
     case "drop":
     case "move":
@@ -100,7 +108,7 @@ function plansAfter({ model }: Stage, deed): Plan[] {
 }
 
 async function apply(cast: Cast, plans: Plan[]): Promise<void> {
-  const sets = plans.map((plan) => parseSet(documentOf(plan)));
+  const sets = plans.map((plan) => parseSet({ ...documentOf(plan), ...notifyOf(cast.stage) }));
   await applySets(cast.desk, sets, { allowPrune: plans.some(({ approved }) => approved) });
   for (const plan of plans) enact(cast, plan);
 }
@@ -146,11 +154,12 @@ async function placePause({ stage: { model, clock }, desk }: Cast, name: string,
   model.pauses.set(clock.now(), [...others, { target, until: clock.now() + (lasts ?? Infinity) }]);
 }
 
-export async function liftPauses({ stage: { model, clock }, desk, fleet }: Cast): Promise<void> {
+export async function liftPauses({ stage: { model, ledger, clock }, desk, fleet }: Cast): Promise<void> {
   if (model.pauses.now.length === 0) return;
   for (const { target } of model.pauses.now) await resume(desk, targetOf(target));
   model.pauses.set(clock.now(), []);
-  for (const set of SETS) fleet.post("events", (engine) => engine.onSetChanged(set));
+  const others = ["ops", "rules"].filter((set) => ledger[set].changedAt > 0);
+  for (const set of [...SETS, ...others]) fleet.post("events", (engine) => engine.onSetChanged(set));
 }
 
 function changeWeather(stage: Stage, { weather, lasts, strength }): void {

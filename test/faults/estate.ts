@@ -8,6 +8,8 @@ export const SETS: SetName[] = ["hub", "app"];
 /** Every secret of a run begins so. */
 export const VAULT_SECRET = "s3cr3t-vault";
 export const LITERAL_SECRET = "s3cr3t-literal";
+export const HOOK_SECRET = "s3cr3t-hook";
+export const HOOK_SECRET_URL = "https://vault.example/secrets/hook";
 export const SECRET_URL = "https://vault.example/secrets/dba";
 
 /** Variants below this are declared. This one is only ever written by outsiders. */

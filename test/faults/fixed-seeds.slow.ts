@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { expectToPass, FIXED_SEEDS } from "./expect-seeds.ts";
-import { WEATHERS } from "./script.ts";
+import { SCENE_WEATHERS, WEATHERS } from "./script.ts";
 
 test("the fixed seeds keep every invariant, and every kind of fault strikes", async () => {
   const outcomes = await expectToPass({ seeds: FIXED_SEEDS });
@@ -11,7 +11,16 @@ test("the fixed seeds keep every invariant, and every kind of fault strikes", as
   const faults = [
     ...WEATHERS,
     ...crashes,
-    "junk replies",
+    ...SCENE_WEATHERS,
+    "crash after post",
+    "clock jumps forward",
+    "clock jumps back",
+    "forged event of an edit",
+    "(values accepted)",
+    "(replacements)",
+    "(matches corrected)",
+    "(matches deleted)",
+    "(steps delivered)",
     "error after ARM write",
     "lock expired under a running worker",
   ];

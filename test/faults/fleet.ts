@@ -32,14 +32,22 @@ export class Fleet {
     this.#stage = stage;
     this.#around = {
       readers: new Map(),
-      send: (messages) => messages.forEach((message) => this.#send(message)),
+      send: (messages, jump) => messages.forEach((message) => this.#send(message, jump)),
       onCrash: (worker) => {
         this.#workers.delete(worker);
         stage.clock.after(2 * SECOND, () => this.#start());
       },
     };
     while (this.#started < WORKERS) this.#start();
-    stage.azure.onEvent = (event) => this.post("events", (engine) => engine.onEvents([event]));
+    stage.azure.onEvent = (event) =>
+      this.post("events", (engine) => {
+        const stored = engine.onEvents([event]);
+        stored.then(
+          () => stage.ledger.hear(event, stage.clock.now()),
+          () => {},
+        );
+        return stored;
+      });
   }
 
   /** Whatever travels can be lost, repeated or late, and so come out of order. */
@@ -57,8 +65,9 @@ export class Fleet {
     this.#offer({ run, deliveries: MOST_DELIVERIES });
   }
 
-  #send(message: Message): void {
-    const delay = message.at - this.#stage.clock.now() + (message.key.kind === "pool" ? this.poolDelay : 0);
+  /** A clock that has jumped does not lengthen the waits that its worker asks for. */
+  #send(message: Message, jump: number): void {
+    const delay = message.at - jump - this.#stage.clock.now() + (message.key.kind === "pool" ? this.poolDelay : 0);
     this.post("messages", (engine) => engine.handle(message), delay, message.key.id);
   }
 

@@ -17,15 +17,17 @@ export function checkIncidents(stage: Stage, report: Report, incidents: Incident
     if (open.filter(about(set, id)).length > views.length) stage.fail("incident", `${name} has several open`);
   }
   for (const { set, id, reason, differences } of report.resources) {
-    // A resource that our own write left `Failed` is shown as drifted, though no value differs. That opens no incident.
+    // What our own create or update left `Failed` is shown as drifted, though no value differs. Only a repair has an incident.
     const hasFailed = stage.azure.get(id)?.properties?.provisioningState === "Failed";
-    if (hasFailed && differences.length === 0) continue;
+    const wasRepaired = stage.model.corrections.some(about(set, id));
+    if (hasFailed && differences.length === 0 && !wasRepaired) continue;
     if (slotAt(id.toLowerCase()) && DRIFT_REASONS.includes(reason) && !open.some(about(set, id))) {
       stage.fail("incident", `${shortName(id)} of ${set} is ${reason}, with none open`);
     }
   }
-  for (const { set, id, at } of stage.model.corrections) {
-    if (!incidents.filter(about(set, id)).some(({ openedAt }) => openedAt <= at + MOST_SKEW)) {
+  for (const { set, id, at } of [...stage.model.corrections, ...stage.ledger.corrections]) {
+    const latest = Math.max(at + MOST_SKEW, stage.model.latestClock);
+    if (!incidents.filter(about(set, id)).some(({ openedAt }) => openedAt <= latest)) {
       stage.fail("incident", `${shortName(id)} of ${set} was corrected, and none had been opened`);
     }
   }

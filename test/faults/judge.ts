@@ -49,17 +49,24 @@ export interface Objection {
 const FIRST_CREATE_READING = 30 * SECOND;
 const OWNER_TAG = "armature-part-of";
 
-const objection = (check: string, message: string): Objection => ({ check, message });
+export const objection = (check: string, message: string): Objection => ({ check, message });
 
-/** The revision that allows the write, or else the objection of the one that came nearest to allowing it. */
-export function judge(model: Model, write: Write): Plan | Objection {
-  const { read, id } = write;
+/** What every write needs, whatever its set: a fresh read, the lease, and no hold tag. */
+export function againstTurn(model: Model, write: Write): Objection | undefined {
+  const { read } = write;
   if (read?.status !== 200 && read?.status !== 404) {
     return objection("fresh read", `its point GET ${read ? `was answered ${read.status}` : "was never answered"}`);
   }
   if (write.overtaken) return objection("lease", "another worker had taken the resource over");
   const held = holdTagOver(model, write);
-  if (held) return objection("hold", `the tag on ${shortName(held)} holds it`);
+  return held && objection("hold", `the tag on ${shortName(held)} holds it`);
+}
+
+/** The revision that allows the write, or else the objection of the one that came nearest to allowing it. */
+export function judge(model: Model, write: Write): Plan | Objection {
+  const { id } = write;
+  const general = againstTurn(model, write);
+  if (general) return general;
   if (isMemberPart(id)) return judgeMember(model, write);
 
   let nearest = objection("revision", "no standing revision asks for it");
@@ -121,7 +128,11 @@ export function covers(target: string, set: string, id: string, deletes: boolean
   return isBeneath(target, id) && (deletes || !isGroup(id));
 }
 
-function againstPause(model: Model, { set }: Plan, { id, kind, checkedAt, now, skew }: Write): Objection | undefined {
+export function againstPause(
+  model: Model,
+  { set }: { set: string },
+  { id, kind, checkedAt, now, skew }: Write,
+): Objection | undefined {
   const always = model.pauses
     .since(checkedAt)
     .every((pauses) =>

@@ -3,27 +3,7 @@ import type { Clock } from "../../src/base/clock.ts";
 import type { Simulator } from "../../src/simulator/simulator.ts";
 import { SETS, type SetName, slotAt } from "./estate.ts";
 import { emptyPlan, type Plan } from "./plan.ts";
-
-export class Timeline<T> {
-  readonly #entries: { at: number; value: T }[];
-
-  constructor(first: T) {
-    this.#entries = [{ at: -Infinity, value: first }];
-  }
-
-  get now(): T {
-    return this.#entries.at(-1).value;
-  }
-
-  set(at: number, value: T): void {
-    this.#entries.push({ at, value });
-  }
-
-  /** Every value that stood at some moment from then until now. */
-  since(from: number): T[] {
-    return this.#entries.slice(this.#entries.findLastIndex(({ at }) => at < from)).map(({ value }) => value);
-  }
-}
+import { Timeline } from "./timeline.ts";
 
 /** One resource from its making to its deletion. A namesake is another life. */
 export interface Life {
@@ -69,6 +49,10 @@ export class Model {
   readonly forgotten = new Map<string, number[]>();
   /** When a read may last have been stale, and by how much. */
   lastStaleRead = { at: -Infinity, lag: 0 };
+  /** The spells in which clocks were wrong by hours. */
+  readonly jumps: { from: number; until: number; by: number; everywhere: boolean }[] = [];
+  /** The latest time that a clock which had jumped has shown. */
+  latestClock = -Infinity;
   /** The latest write that Azure accepted. */
   lastWrite: { at: number; what: string } | undefined;
   readonly #lives = new Map<string, Timeline<Life | undefined>>();

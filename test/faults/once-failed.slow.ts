@@ -1,7 +1,7 @@
 import { test } from "vitest";
 import { expectToPass } from "./expect-seeds.ts";
 
-/** By what was wrong. `test/stories/races.test.ts` tells each cause in the engine. */
+/** By what was wrong. `races.test.ts` and `policy-races.test.ts` in `test/stories` tell each cause in the engine. */
 const ONCE_FAILED = {
   "a frozen worker's PUT landed after the prune": [9],
   "a lagging 404 took a new resource out of the inventory": [26, 57, 97, 100],
@@ -17,6 +17,9 @@ const ONCE_FAILED = {
   "what a pool left behind stopped following its set when the pool came back": [6423, 6578],
   "a frozen worker left a claim on a name that no set declared any more": [1671],
   "a frozen worker opened an incident for a declaration that had been forgotten": [20079],
+  "under mustonlyhave, the id of a declared rule passed for drift": [30005, 30013],
+  "a repair that left its resource failed closed its incident, and began its grace period again": [30040],
+  "a person's change that a stale read hid was accepted with the pipeline's": [30083],
   "the checks themselves forbade what is allowed": [
     252, 339, 638, 666, 817, 1143, 4022, 4605, 6326, 7282, 8294, 8623, 20086,
   ],

@@ -11,16 +11,20 @@ function valuesIn(value: unknown, path: string[] = []): [string, unknown][] {
   return Object.entries(value).flatMap(([key, inner]) => valuesIn(inner, [...path, key]));
 }
 
+export function againstETag({ kind, isOfItem, read }: Write, before): Objection | undefined {
+  // The Tags API takes no ETag, and an item's own endpoint checks the item's.
+  if (kind === "DELETE" || kind === "tags" || isOfItem || !read?.body) return undefined;
+  const { etag } = JSON.parse(read.body);
+  if (!etag || etag === before?.etag) return undefined;
+  return { check: "etag", message: "it had changed since its GET, which its ETag would have shown" };
+}
+
 /** `before` and `after` are the resource in Azure on either side of the write. */
 export function judgeEffect(write: Write, before, after): Objection | undefined {
-  const { id, kind, isOfItem, read } = write;
+  const { id, kind, read } = write;
   const slot = slotAt(id);
   if (!slot || kind === "DELETE" || !read?.body) return undefined;
   const shown = JSON.parse(read.body);
-  // The Tags API takes no ETag, and an item's own endpoint checks the item's.
-  if (shown.etag && kind !== "tags" && !isOfItem && shown.etag !== before?.etag) {
-    return { check: "etag", message: "it had changed since its GET, which its ETag would have shown" };
-  }
   const declared = valuesIn(bodyOf(slot, 0)).map(([path]) => path.replace(/\.(\$\w+|path)$/, ""));
   // Azure compares ids without case, and shows the spelling of the latest write.
   const isSame = (path: string, value: unknown) =>

@@ -15,7 +15,10 @@ import { checkIncidents } from "./incidents.ts";
 import type { Objection } from "./judge.ts";
 import { Model } from "./model.ts";
 import { RESYNC_HOURS } from "./plan.ts";
+import { Ledger } from "./policies/ledger.ts";
+import { checkPoliciesAtRest } from "./policies/rest.ts";
 import { SHARED_NETWORK, SHARED_NETWORK_BODY } from "./pool.ts";
+import { Receiver } from "./receiver.ts";
 import { checkAtRest } from "./rest.ts";
 import type { Script } from "./script.ts";
 import type { Stage } from "./stage.ts";
@@ -54,6 +57,8 @@ async function assemble(seed: number, result: Result, keepHistory: boolean): Pro
     random,
     azure,
     model: new Model(clock, azure),
+    ledger: new Ledger(),
+    receiver: new Receiver(),
     traps: [],
     weather: new Map(),
     secrets: [VAULT_SECRET],
@@ -121,5 +126,9 @@ async function checkReport(stage: Stage, report, pass): Promise<void> {
   }
   checkNoSecret(stage, "status", shown);
   checkAtRest(stage, shown);
-  checkIncidents(stage, shown, await readIncidents(new State(stage.store), {}, stage.clock.now()));
+  const incidents = await readIncidents(new State(stage.store), {}, stage.clock.now());
+  checkNoSecret(stage, "incidents", incidents);
+  checkPoliciesAtRest(stage, shown, incidents);
+  checkIncidents(stage, shown, incidents);
+  stage.receiver.checkAtRest(stage, incidents);
 }

@@ -1,9 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
 import { FIXED_SEEDS } from "./expect-seeds.ts";
-import { buildSimulation, type Patch } from "./simulation.ts";
+import { POLICY_SABOTAGE } from "./policies/sabotage.ts";
+import { FIRST_POLICY_SEED } from "./policies/scenes.ts";
+import { buildSimulation, type Patch, type Sabotage } from "./simulation.ts";
 
-/** `seed` is a fixed seed that catches it, and is tried first to save time. */
-const SABOTAGE: { safeguard: string; seed?: number; check: string; patches: Patch[] }[] = [
+const SABOTAGE: Sabotage[] = [
   {
     safeguard: "the inventory before a PUT",
     check: "inventory",
@@ -96,10 +97,16 @@ async function broken(patches: Patch[]) {
   return simulation;
 }
 
-test.each(SABOTAGE)("without $safeguard, the check $check fails", async ({ seed = 1, check, patches }) => {
-  const outcomes = await (await broken(patches)).run({ seeds: [seed, ...FIXED_SEEDS], until: check });
-  expect(outcomes.at(-1).failure?.check).toBe(check);
-});
+test.each([...SABOTAGE, ...POLICY_SABOTAGE])(
+  "without $safeguard, the check $check fails",
+  async ({ seed = 1, check, patches }) => {
+    const outcomes = await (await broken(patches)).run({
+      seeds: [seed, ...(seed < FIRST_POLICY_SEED ? FIXED_SEEDS.toSorted((a, b) => a - b) : FIXED_SEEDS)],
+      until: check,
+    });
+    expect(outcomes.at(-1).failure?.check).toBe(check);
+  },
+);
 
 test("a failure comes with the shortest history that shows it", async () => {
   const simulation = await broken(SABOTAGE[0].patches);

@@ -61,10 +61,10 @@ function rollBack({ below }: Dice, { home }: Slot): Step[] {
 const SCENES = [repairBesideAnEdit, editUnderAWrite, dropWhatHoldsOthers, junkReplies, reportAdditions, rollBack];
 
 /** Each scene goes in at a random place after both sets have been declared. */
-export function withScenes(dice: Dice, steps: Step[]): Step[] {
+export function withScenes(dice: Dice, steps: Step[], count: number): Step[] {
   const first = steps.findIndex((step) => step.do === "declare" && step.set === "app") + 1;
   const blocks = steps.map((step) => [step]);
-  for (const scene of dice.times(4, () => dice.pick(SCENES))) {
+  for (const scene of dice.times(count, () => dice.pick(SCENES))) {
     blocks.splice(first + dice.below(blocks.length - first + 1), 0, scene(dice, dice.pick(DECLARABLE)));
   }
   return blocks.flat();

@@ -1,13 +1,16 @@
 /** From a seed to a script: what people do, and what goes wrong. Any of its steps can be left out. */
 import { MINUTE, SECOND } from "../../src/base/clock.ts";
 import { type Random, seededRandom } from "../../src/base/random.ts";
-import { SETS, type SetName, SLOTS } from "./estate.ts";
+import { APP_GROUP, ancestorsOf, SETS, type SetName, SLOTS, type Slot, slotNamed } from "./estate.ts";
 import type { Policy } from "./plan.ts";
+import type { PolicyDeed } from "./policies/deeds.ts";
+import { FIRST_POLICY_SEED, withPolicyScenes } from "./policies/scenes.ts";
 import type { Pool } from "./pool.ts";
+import type { Destinations } from "./receiver.ts";
 import { LAST_PLAIN_SEED, withScenes } from "./scenes.ts";
 
 export const SITES = ["store write", "record write", "store read", "ARM write", "ARM read", "queue send"] as const;
-export type Site = (typeof SITES)[number];
+export type Site = (typeof SITES)[number] | "post";
 
 /** Springs on the `nth` operation of its kind from now, whichever worker makes it. */
 export interface Trap {
@@ -37,7 +40,16 @@ export const WEATHERS = [
   "slow store",
   "clock skew",
 ] as const;
-export type Weather = (typeof WEATHERS)[number] | "junk replies";
+/** Only scenes draw these. */
+export const SCENE_WEATHERS = [
+  "junk replies",
+  "unreadable Activity Log",
+  "unreadable Resource Graph",
+  "receiver down",
+  "receiver throttles",
+  "receiver's reply lost",
+] as const;
+export type Weather = (typeof WEATHERS)[number] | (typeof SCENE_WEATHERS)[number];
 
 export type Deed =
   | { do: "declare"; set: SetName; slots: Record<string, number>; policy?: Policy; adopt?: boolean }
@@ -53,6 +65,9 @@ export type Deed =
   | { do: "hold tag"; slot: string; lasts: number }
   | { do: "spoil" | "annotate" | "remove" | "strip tags"; slot: string }
   | { do: "stranger"; slot: string; looks: "different" | "alike" | "tagged" }
+  | PolicyDeed
+  | ({ do: "notify" } & Destinations)
+  | { do: "clock jump"; by: number; lasts: number; everywhere: boolean }
   | ({ do: "trap" } & Trap)
   | { do: "weather"; weather: Weather; lasts: number; strength: number };
 
@@ -95,13 +110,26 @@ export function drawScript(seed: number): Script {
 
   const steps = times(below(4), () => now(drawStranger(dice, slot())));
   for (const set of SETS) steps.push(...faults(), { ...drawSet(dice, set), wait: wait() });
-  const pooled = chance(0.25);
+  const pooled = chance(seed < FIRST_POLICY_SEED ? 0.25 : 0.15);
   if (pooled) steps.push({ do: "pool", set: "app", pool: { replicas: 2, image: 0 }, wait: wait() });
-  for (let count = 10 + below(8); count > 0; count--) {
+  for (let count = seed < FIRST_POLICY_SEED ? 10 + below(8) : 4 + below(5); count > 0; count--) {
     const deed = pooled && chance(0.35) ? drawPoolDeed(dice) : drawDeed(dice, slot);
     steps.push(...faults(), { ...deed, wait: wait() });
   }
-  return { seed, steps: seed > LAST_PLAIN_SEED ? withScenes(dice, steps) : steps };
+  if (seed <= LAST_PLAIN_SEED) return { seed, steps };
+  if (seed < FIRST_POLICY_SEED) return { seed, steps: withScenes(dice, steps, 4) };
+  return { seed, steps: withPolicyScenes(dice, thinned(dice, withScenes(dice, steps, 1), focus), drawFault) };
+}
+
+/** Keeps the run cheap: `hub` and `app` have only what it dwells on, what its steps single out, and what those need. */
+function thinned({ chance }: Dice, steps: Step[], focus: Slot[]): Step[] {
+  const named = steps.flatMap((step) => ("slot" in step ? slotNamed(step.slot) : []));
+  const chosen = [APP_GROUP, ...focus, ...named, ...DECLARABLE.filter(() => chance(0.1))];
+  const needed = chosen.flatMap(({ id, refersTo }) => [id, ...ancestorsOf(id), refersTo]);
+  const isKept = ([name]: [string, number]) => needed.includes(slotNamed(name).id);
+  return steps.map((step) =>
+    step.do === "declare" ? { ...step, slots: Object.fromEntries(Object.entries(step.slots).filter(isKept)) } : step,
+  );
 }
 
 function isSibling(a: string, b: string): boolean {

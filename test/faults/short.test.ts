@@ -3,11 +3,11 @@ import { expect, test } from "vitest";
 import { expectToPass, FIXED_SEEDS } from "./expect-seeds.ts";
 import { buildSimulation } from "./simulation.ts";
 
-test("the first 7 and the last 8 fixed seeds keep every invariant", () =>
-  expectToPass({ seeds: [...FIXED_SEEDS.slice(0, 7), ...FIXED_SEEDS.slice(-8)] }));
+test("the first 12 and the last 3 fixed seeds keep every invariant", () =>
+  expectToPass({ seeds: [...FIXED_SEEDS.slice(0, 12), ...FIXED_SEEDS.slice(-3)] }));
 
 test("a seed runs the same way whatever ran before it", async () => {
-  const [first, , again] = await expectToPass({ seeds: [7, 8, 7], explain: "whole" });
+  const [first, , again] = await expectToPass({ seeds: [30_007, 30_008, 30_007], explain: "whole" });
   expect(first.history.length).toBeGreaterThan(100);
   expect(again).toEqual(first);
 });

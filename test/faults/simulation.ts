@@ -30,6 +30,15 @@ export interface Patch {
   by: string;
 }
 
+/** A safeguard that the patches break, and the check that must then fail. */
+export interface Sabotage {
+  safeguard: string;
+  check: string;
+  patches: Patch[];
+  /** A seed that catches it, which is tried first to save time. */
+  seed?: number;
+}
+
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 function patching(patches: Patch[]): Plugin {

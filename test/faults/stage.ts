@@ -4,6 +4,8 @@ import type { Simulator } from "../../src/simulator/simulator.ts";
 import type { VirtualClock } from "../../src/simulator/virtual-clock.ts";
 import type { Store } from "../../src/store/store.ts";
 import type { Model } from "./model.ts";
+import type { Ledger } from "./policies/ledger.ts";
+import type { Receiver } from "./receiver.ts";
 import type { Trap, Weather } from "./script.ts";
 
 export interface Stage {
@@ -13,6 +15,8 @@ export interface Stage {
   /** Free of faults, and watched by the checks. */
   store: Store;
   model: Model;
+  ledger: Ledger;
+  receiver: Receiver;
   traps: Trap[];
   weather: Map<Weather, { until: number; strength: number }>;
   /** The versions of the one secret in the vault, oldest first. */

@@ -1,10 +1,12 @@
 /** The checks that run at every store write and at every call to Azure. */
 import type { HttpReply, HttpRequest } from "../../src/simulator/http.ts";
 import type { Store } from "../../src/store/store.ts";
-import { LITERAL_SECRET, SETS, shortName, shows, slotAt, VAULT_SECRET } from "./estate.ts";
+import { HOOK_SECRET, isBeneath, LITERAL_SECRET, SETS, shortName, shows, slotAt, VAULT_SECRET } from "./estate.ts";
 import { corrects, judge, lostChild, type Write } from "./judge.ts";
+import { OPS_GROUP } from "./policies/estate.ts";
+import { judgeUnderPolicy } from "./policies/judge.ts";
 import { isMachine } from "./pool.ts";
-import { judgeEffect } from "./repairs.ts";
+import { againstETag, judgeEffect } from "./repairs.ts";
 import type { Stage } from "./stage.ts";
 
 export function checkNoSecret(stage: Stage, where: string, value: unknown): void {
@@ -13,6 +15,9 @@ export function checkNoSecret(stage: Stage, where: string, value: unknown): void
   if (text.includes(VAULT_SECRET) || (where !== "revisions" && text.includes(LITERAL_SECRET))) {
     stage.fail("secret", `a secret is in ${where}`);
   }
+  const { url, chat } = stage.receiver.destinations ?? {};
+  const mayHoldUrl = (url === "literal" || chat) && (where === "revisions" || where === "sets");
+  if (text.includes(HOOK_SECRET) && !mayHoldUrl) stage.fail("secret", `a destination's URL is in ${where}`);
 }
 
 export function checkInventory(stage: Stage, id: string): void {
@@ -28,6 +33,7 @@ export function watched(stage: Stage, store: Store): Store {
       if (address.table !== "budgets" && address.table !== "leases") checkNoSecret(stage, address.table, value);
       const version = await store.put(address, value, expected);
       if (version !== undefined && address.table === "records") file(stage, address.key, value);
+      if (version !== undefined && address.table === "records") stage.receiver.expect(value);
       return version;
     },
     async delete(address, expected) {
@@ -39,6 +45,10 @@ export function watched(stage: Stage, store: Store): Store {
 }
 
 function file(stage: Stage, id: string, { owner, exists, write, entries }): void {
+  stage.tell?.(
+    `    ${shortName(id)} is filed: ${JSON.stringify({ owner, write: write?.kind })} ${statusesIn(entries)}`,
+  );
+  if (isBeneath(id, OPS_GROUP)) return fileSent(stage, shortName(id), entries.ops);
   const { model } = stage;
   const before = model.filed.get(id);
   const life = model.lives(id).now;
@@ -55,9 +65,6 @@ function file(stage: Stage, id: string, { owner, exists, write, entries }): void
     confirmed: owner?.confirmed === true,
     knownGone: exists === false && !write,
   });
-  stage.tell?.(
-    `    ${shortName(id)} is filed: ${JSON.stringify({ owner, write: write?.kind })} ${statusesIn(entries)}`,
-  );
   checkInventory(stage, id);
 
   const entry = owner && entries[owner.set];
@@ -69,9 +76,18 @@ function file(stage: Stage, id: string, { owner, exists, write, entries }): void
   for (const set of SETS) if (set !== owner?.set) model.applied.delete(`${set} ${id}`);
 }
 
+function fileSent({ ledger, clock }: Stage, name: string, { applied, attempted } = {}): void {
+  const sent = ledger.sent(name);
+  if (sent.now.at === applied?.at && !attempted && !sent.now.attempted) return;
+  sent.set(clock.now(), { applied: applied?.body, attempted: attempted?.body, at: applied?.at });
+}
+
 function statusesIn(entries): string {
   return Object.entries(entries)
-    .map(([declarer, { status }]) => `${shortName(declarer)}: ${status.state}, ${status.reason}`)
+    .map(([declarer, { status, attributions = [] }]) => {
+      const verdicts = attributions.flatMap((it) => (it.verdict && !it.ended ? `, ${it.mark} ${it.verdict}` : []));
+      return `${shortName(declarer)}: ${status.state}, ${status.reason}${verdicts.join("")}`;
+    })
     .join("; ");
 }
 
@@ -86,6 +102,7 @@ export async function land(
   const what = `${write.kind} ${shortName(write.id)}`;
   if (!slotAt(write.id)?.secret && !isMachine(write.id)) checkNoSecret(stage, what, request.body ?? "");
   model.survey();
+  if (isBeneath(write.id, OPS_GROUP)) return landUnderPolicy(stage, write, deliver);
   const ruling = judge(model, write);
   if ("check" in ruling) stage.fail(ruling.check, `${what}: ${ruling.message}`);
 
@@ -93,7 +110,7 @@ export async function land(
   const reply = await deliver();
   if (reply.status >= 300 || "check" in ruling) return reply;
   stage.struck("(writes judged)");
-  const effect = judgeEffect(write, before, stage.azure.get(write.id));
+  const effect = againstETag(write, before) ?? judgeEffect(write, before, stage.azure.get(write.id));
   if (effect) stage.fail(effect.check, `${what}: ${effect.message}`);
   if (corrects(model, ruling, write)) model.corrections.push({ set: ruling.set, id: write.id, at: write.now });
   model.lastWrite = { at: write.now, what };
@@ -110,5 +127,21 @@ export async function land(
   if (lost) stage.fail("children", `${what} deleted ${shortName(lost)}`);
   for (const id of gone) model.disturbed.set(id, write.now);
   checkInventory(stage, write.id);
+  return reply;
+}
+
+async function landUnderPolicy(stage: Stage, write: Write, deliver: () => Promise<HttpReply>): Promise<HttpReply> {
+  const { azure, ledger, model } = stage;
+  const name = shortName(write.id);
+  const what = `${write.kind} ${name}`;
+  const before = azure.get(write.id);
+  const reply = await deliver();
+  if (reply.status >= 300) return reply;
+  stage.struck("(writes judged)");
+  const found = judgeUnderPolicy(stage, write, before, azure.get(write.id));
+  if (found) stage.fail(found.check, `${what}: ${found.message}`);
+  ledger.writtenAt.set(name, write.now);
+  ledger.end(write.now, (it) => it.name === name && it.part === "deleted");
+  if (!ledger.jammed.has(name)) model.lastWrite = { at: write.now, what };
   return reply;
 }

@@ -1,17 +1,18 @@
 /** One process: the real engine, ARM client and budget, on ports that go wrong. */
 import { createBudget } from "../../src/arm/budget/budget.ts";
 import { createCloud } from "../../src/arm/client.ts";
-import type { Vault } from "../../src/arm/cloud.ts";
 import { type Clock, SECOND, sleep } from "../../src/base/clock.ts";
 import { createEngine, type Engine } from "../../src/controller/engine.ts";
+import type { PostReply, PostRequest } from "../../src/notify/post.ts";
 import type { Message } from "../../src/queue/queue.ts";
 import { droppedConnection } from "../../src/simulator/faults.ts";
-import { type HttpReply, type HttpRequest, refusal, withHeaders } from "../../src/simulator/http.ts";
+import type { HttpReply, HttpRequest } from "../../src/simulator/http.ts";
 import { httpClientOver } from "../../src/simulator/http-client.ts";
 import type { Store } from "../../src/store/store.ts";
-import { SECRET_URL, shortName } from "./estate.ts";
+import { shortName } from "./estate.ts";
 import type { Write } from "./judge.ts";
 import type { Site } from "./script.ts";
+import { answer, auditSourceOf, isRead, vaultOf } from "./services.ts";
 import { hits, type Stage, strengthOf } from "./stage.ts";
 import { checkNoSecret, land } from "./watch.ts";
 
@@ -38,7 +39,7 @@ export interface Turn {
 }
 
 export interface Surroundings {
-  send(messages: readonly Message[]): void;
+  send(messages: readonly Message[], jump: number): void;
   onCrash(worker: Worker): void;
   /** By id: the turns that have read each resource, and when they first did. */
   readers: Map<string, { begunAt: number; readAt: number }[]>;
@@ -63,7 +64,7 @@ export class Worker {
     const clock = this.#clock();
     const store = this.#store();
     const httpClient = httpClientOver((request) => this.#call(request));
-    const send = (messages) => this.#through("queue send", async () => around.send(messages));
+    const send = (messages) => this.#through("queue send", async () => around.send(messages, this.#jump));
     this.engine = createEngine({
       store,
       clock,
@@ -71,6 +72,7 @@ export class Worker {
       queue: { send },
       cloud: createCloud({ endpoint: "http://127.0.0.1:1", httpClient, clock, budget: createBudget({ store, clock }) }),
       vault: vaultOf(stage),
+      post: (request) => this.#post(request),
       worker: { name: this.name },
       log: (level, event, fields) => this.#log(level, event, fields),
     });
@@ -86,13 +88,31 @@ export class Worker {
     if (event === "pass.crashed") this.expectInjected(fields.stack ?? fields.message);
   }
 
+  /** By how much its clock is wrong. A jump that is not everywhere strikes the worker that skew puts ahead. */
+  get #jump(): number {
+    const { model, clock } = this.#stage;
+    const jump = model.jumps.at(-1);
+    return jump?.until > clock.now() && (jump.everywhere || this.#drift === 1) ? jump.by : 0;
+  }
+
+  #post(request: PostRequest): Promise<PostReply> {
+    const stage = this.#stage;
+    return this.#through("post", async () => {
+      await sleep(stage.clock, 10 + stage.random() * 200);
+      checkNoSecret(stage, "a message", [request.headers, request.body]);
+      return stage.receiver.answer(stage, request);
+    });
+  }
+
   #clock(): Clock {
-    const { clock } = this.#stage;
+    const { clock, model } = this.#stage;
     return {
       now: () => {
         const skew = Math.round(this.#drift * MOST_SKEW * strengthOf(this.#stage, "clock skew"));
-        if (this.turn) this.turn.skew = Math.max(this.turn.skew, Math.abs(skew));
-        return clock.now() + skew;
+        const jump = this.#jump;
+        if (this.turn) this.turn.skew = Math.max(this.turn.skew, Math.abs(skew) + Math.max(0, jump));
+        if (jump > 0) model.latestClock = Math.max(model.latestClock, clock.now() + skew + jump);
+        return clock.now() + skew + jump;
       },
       after: (delay, callback) => clock.after(delay, () => this.#dead || callback()),
     };
@@ -181,6 +201,7 @@ export class Worker {
       await sleep(clock, 10 + random() * 60);
       if (hits(stage, "junk replies")) {
         stage.tell?.(`  ${this.name}: ${method} ${shortName(path)}: junk`);
+        if (auditSourceOf(request)) stage.ledger.auditFailedAt = clock.now();
         return write || random() < 0.5 ? PROXYS_404 : EMPTY_200;
       }
       const deliver = () => answer(stage, request, write);
@@ -190,6 +211,7 @@ export class Worker {
           `  ${this.name}: ${method} ${shortName(write?.id ?? path)}${write?.kind === "tags" ? " (tags)" : ""}: ${reply.status}${reply.status > 404 || reply.status === 400 ? ` ${reply.body.slice(0, 120)}` : ""}`,
         );
       }
+      if (reply.status !== 200 && auditSourceOf(request)) stage.ledger.auditFailedAt = clock.now();
       if (!write) this.#noteRead(turn, path, reply);
       return reply;
     });
@@ -208,6 +230,7 @@ export class Worker {
     if (lag > 0) stage.model.lastStaleRead = { at, lag };
     if (path !== turn.id) return;
     const { readers } = this.#around;
+    if (lag > 0) stage.ledger.readStale(shortName(path), at - lag);
     // To whoever was shown it, what a stale read brings back is then deleted by someone else.
     if (lag > 0 && status === 200 && !stage.azure.has(path)) stage.model.disturbed.set(path, at);
     // So is what looks finished while its create is failing.
@@ -245,52 +268,8 @@ export class Worker {
   }
 }
 
-/** A Resource Graph query is a POST, and changes nothing. */
-function isRead({ method, url }: HttpRequest): boolean {
-  return method === "GET" || (method === "POST" && url.includes("/providers/Microsoft.ResourceGraph/resources?"));
-}
-
 /** Where the Tags API refuses, our tag is put on or taken off by a PATCH of all the resource's tags. */
 function asTagChange({ tags }): object {
   const set = tags["armature-part-of"];
   return { operation: set ? "Merge" : "Delete", properties: { tags: { "armature-part-of": set } } };
-}
-
-function stormReply(stage: Stage, { method, body }: HttpRequest): HttpReply | undefined {
-  if (hits(stage, "429 storm")) {
-    const retryAfter = String(1 + Math.floor(stage.random() * 20));
-    return withHeaders(refusal(429, "TooManyRequests", "Too many requests."), { "retry-after": retryAfter });
-  }
-  if (hits(stage, "403 storm")) return refusal(403, "AuthorizationFailed", "The client does not have authorization.");
-  if (hits(stage, "500 storm")) return refusal(500, "InternalServerError", "Something went wrong.");
-  if (method === "PUT" && hits(stage, "refusals that quote the request")) {
-    return refusal(400, "BadRequest", `Bad: ${body}`);
-  }
-  return undefined;
-}
-
-async function answer(
-  stage: Stage,
-  request: HttpRequest,
-  write: Pick<Write, "id" | "creates"> | undefined,
-): Promise<HttpReply> {
-  const refused = stormReply(stage, request);
-  if (refused) return refused;
-  const failsLate = !isRead(request) && hits(stage, "failing operations");
-  const undo = failsLate ? stage.azure.fail({ operation: true }) : undefined;
-  const reply = await stage.azure.handle(request);
-  undo?.();
-  if (write && reply.status < 300) stage.model.doomed[failsLate && write.creates ? "add" : "delete"](write.id);
-  return reply;
-}
-
-function vaultOf({ secrets }: Stage): Vault {
-  const latest = () => String(secrets.length - 1);
-  return {
-    version: async () => ({ kind: "version", version: latest() }),
-    async read(url) {
-      const version = url.slice(SECRET_URL.length + 1) || latest();
-      return { kind: "secret", version, value: secrets[Number(version)] };
-    },
-  };
 }
