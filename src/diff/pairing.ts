@@ -34,7 +34,8 @@ export function pair(
 ): (number | undefined)[] {
   if (isIdentical(lists.wanted, lists.found)) return lists.wanted.map((_item, at) => at);
   const wanted = itemsOf(facts, path, lists.wanted);
-  const free = new Set(itemsOf(facts, path, lists.found));
+  // A blank passes for any withheld secret, so it is offered last. Otherwise the secret's own item would be left over.
+  const free = new Set(itemsOf(facts, path, lists.found).sort((a, b) => Number(isBlank(a)) - Number(isBlank(b))));
   const partners: (number | undefined)[] = wanted.map(() => undefined);
   const unpaired = (): Item[] => wanted.filter(({ at }) => partners[at] === undefined);
   const score = (a: Item, b: Item): ReturnType<Similarity> =>
@@ -81,6 +82,10 @@ export function pair(
     join(item, scored.sort((a, b) => a.different - b.different)[0]?.other);
   }
   return partners;
+}
+
+function isBlank({ value }: Item): boolean {
+  return value === null || value === "";
 }
 
 function isIdentical(wanted: readonly Json[], found: readonly Json[]): boolean {

@@ -5,8 +5,8 @@ import { isObject, type Json, type JsonObject } from "../base/json.ts";
 export const AS_TEXT = { schema: "failsafe" } as const;
 export const LAYOUT = { lineWidth: 0, doubleQuotedAsJSON: true, flowCollectionPadding: true } as const;
 
-/** Text that some YAML parser would read as a number, date, boolean or null. IP addresses and GUIDs are exempt. */
-const NOT_TEXT = /^(true|false|null|yes|no|on|off|y|n|~|=|)$|^[-+.\d]/i;
+/** Text that some YAML parser would read as a number, date, boolean, null or merge. IP addresses and GUIDs are exempt. */
+const NOT_TEXT = /^(true|false|null|yes|no|on|off|y|n|~|=|<<|)$|^[-+.\d]/i;
 const ADDRESS_OR_GUID = /^(\d+(\.\d+){3}(\/\d+)?|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})$/i;
 
 /** Text that needs double quotes: invisible characters need escapes, and editors trim white space in block scalars. */

@@ -24,6 +24,9 @@ function isSegment(segment: string): boolean {
   return segment.trim() !== "" && segment !== "." && segment !== ".." && !/[\\?#\p{Cc}\p{Cs}]/u.test(segment);
 }
 
+/** Far more than any of Azure's ids has. Functions that walk up an id are recursive. */
+const MAX_SEGMENTS = 200;
+
 /** A cache, because a reconcile parses the same few ids many times. */
 const cache = new Map<string, ResourceId | undefined>();
 const MAX_CACHED_IDS = 1000;
@@ -39,7 +42,7 @@ export function parseId(text: string): Readonly<ResourceId> | undefined {
 
 function parse(text: string): ResourceId | undefined {
   const [lead, ...segments] = (text.endsWith("/") ? text.slice(0, -1) : text).split("/");
-  if (lead !== "" || !segments.every(isSegment)) return undefined;
+  if (lead !== "" || segments.length > MAX_SEGMENTS || !segments.every(isSegment)) return undefined;
   let current: ResourceId | undefined;
   for (let at = 0; at < segments.length; ) {
     const width = segments[at]?.toLowerCase() === "providers" ? 4 : 2;

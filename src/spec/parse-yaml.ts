@@ -116,13 +116,15 @@ class EventReader {
     const merged: Tree[] = [];
     while (this.hasMore()) {
       checkCount(this.source, ++this.values);
+      const event = this.events[this.position];
+      const isQuoted = event?.type === EVENT_ID.SCALAR && event.style !== SCALAR_STYLE.PLAIN;
       const key = this.readValue(depth);
       if (key.kind !== "scalar") throw this.refuse("a key must be plain text; quote a value that starts with { or [");
       if (key.text.startsWith("\u00a0")) throw syntaxError(this.source, key.offset, "this is not valid indentation");
       const value = this.readValue(depth);
       value.offset = key.offset;
       const first = entries.get(key.text);
-      if (key.text === "<<") merged.push(value);
+      if (key.text === "<<" && !isQuoted) merged.push(value);
       else if (first !== undefined) this.problems.push(repeatedKey(this.source, key.text, first, key.offset));
       else entries.set(key.text, value);
     }

@@ -22,8 +22,8 @@ import { anyText, damagedFile, seeded, spliced, unlessRefused } from "./support.
 const SECRET = "made-up-Pa55";
 const nsg = securityGroup("nsg", [rule("https", 100)]);
 
-/** Keys and text that mean nothing special in a set, which has `$(variables)`, `$references` and `[expressions]`. */
-const inert = anyText.filter((text) => !/\$|^\s*\[|\p{Cs}/u.test(text));
+/** Keys and text that mean nothing special in a set, which has `$(variables)`, `$references` and `[expressions]`, and reads names and tags as text. */
+const inert = anyText.filter((text) => !/\$|^\s*\[|\p{Cs}|^(name|tags|labels)$/iu.test(text));
 const data = fc
   .tuple(inert, fc.oneof(inert, fc.integer(), fc.boolean(), fc.constantFrom("1.10", "0204", "no", "null", "1e3", "<<")))
   .map(([key, value]) => ({ inner: Object.fromEntries([[key, [value, Object.fromEntries([[key, value]])]]]) }));
@@ -74,8 +74,8 @@ describe("a set", () => {
     const property = fc.property(data, (properties) => {
       const content = set([widget("w", properties)]);
       const files = { "a.json": JSON.stringify(content), "b.yaml": stringify(content), "c.yaml": yamlOf(content) };
-      // The library leaves control characters unescaped, which YAML forbids.
-      if (/[^\n\x20-\x7e]/.test(files["b.yaml"])) delete files["b.yaml"];
+      // The library leaves control characters unescaped, which YAML forbids, and does not quote a key `<<`.
+      if (/[^\n\x20-\x7e]|<</.test(files["b.yaml"])) delete files["b.yaml"];
       for (const [name, text] of Object.entries(files)) {
         expect(JSON.stringify(load(name, text).resources[0].body.properties), name).toBe(JSON.stringify(properties));
       }

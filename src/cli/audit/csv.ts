@@ -14,8 +14,8 @@ const MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|
 /** Text that a spreadsheet would turn into something else, even in quotes. */
 const CONVERTED = [
   /^\s*[=+\-@＝＋－＠]/, // A formula.
-  /^(?=.*\d)[\d\s.,:/%()+\-e\p{Sc}]+(?:[ap]m)?$/iu, // A number, a date or a time.
-  new RegExp(`^(?=.*\\d)[\\d\\s.,/-]*${MONTH}[\\d\\s.,/-]*$`, "i"),
+  /^(?=.*\d)[\d\s.,:/%()+\-e\p{Sc}]+(?:[ap]m)?$/isu, // A number, a date or a time.
+  new RegExp(`^(?=.*\\d)[\\d\\s.,/-]*${MONTH}[\\d\\s.,/-]*$`, "is"),
   /^\s*(?:true|false)\s*$|^#/i, // A truth value or an error value.
 ];
 

@@ -34,7 +34,7 @@ function recordIn(body: Json | undefined): ChangeRecord[] {
   const id = textAt(body, "targetResourceId");
   const at = parseIsoTime(attribute("timestamp"));
   if (id === undefined || Number.isNaN(at)) return [];
-  const type = textAt(body, "changeType")?.toLowerCase() ?? "";
+  const type = textAt(body, "changeType")?.slice(0, MAX_DETAIL_LENGTH).toLowerCase() ?? "";
   const caller = NOBODY.test(attribute("changedBy") ?? "") ? undefined : attribute("changedBy");
   const changes = field(body, "changes");
   const properties = Object.entries(isObject(changes) ? changes : {}).map(([path, values]) => ({

@@ -1,14 +1,23 @@
 /** The declaration that an `azapi_resource` holds, which is already an ARM body. Pure. */
-import { field, isObject, type Json, type JsonObject, listOf, textAt, tryParseJson } from "../../base/json.ts";
+import {
+  field,
+  isObject,
+  type Json,
+  type JsonObject,
+  listOf,
+  nestsDeeperThan,
+  textAt,
+  tryParseJson,
+} from "../../base/json.ts";
 import { isEmpty, objectOf } from "../../diff/rewrite.ts";
-import { stringsIn } from "./state.ts";
+import { MAX_DEPTH, stringsIn } from "./state.ts";
 
 /** Undefined if the attributes lack a versioned type or a readable body. */
 export function azapiDeclaration(attributes: JsonObject): { apiVersion: string; body: JsonObject } | undefined {
   const apiVersion = /@(\d{4}-\d\d-\d\d(-[\w.-]+)?)$/.exec(textAt(attributes, "type") ?? "")?.[1];
   // Version 1 of the provider keeps the body as JSON in a string.
   const body = typeof attributes.body === "string" ? tryParseJson(attributes.body) : (attributes.body ?? {});
-  if (apiVersion === undefined || !isObject(body)) return undefined;
+  if (apiVersion === undefined || !isObject(body) || nestsDeeperThan(body, MAX_DEPTH)) return undefined;
   const { location, tags, identity } = attributes;
   const beside = Object.entries({ location, tags, identity: identityOf(listOf(identity)[0]) });
   return { apiVersion, body: { ...objectOf(beside.filter(([, value]) => !isEmpty(value))), ...body } };

@@ -1,6 +1,6 @@
 /** String functions. Those that also take arrays are in `collections.ts`. */
 import type { Call, FunctionTable } from "../call.ts";
-import { isInteger, type Value } from "../values.ts";
+import { isInteger, Unknown, type Value } from "../values.ts";
 
 /** A string, an integer or a boolean as .NET prints it. */
 export function scalarText(call: Call, value: Value): string {
@@ -64,13 +64,18 @@ function replace(call: Call): string {
   return joinTexts(call, parts, call.text(2));
 }
 
+/** JavaScript cannot compile a regular expression of a few times this length. */
+const MAX_SEPARATORS_LENGTH = 10_000;
+
 /** With no separators .NET splits at white space, and it ignores an empty separator. */
 function split(call: Call): Value {
   const given = Array.isArray(call.data(1)) ? call.list(1).map((item) => call.asText(item)) : [call.text(1)];
   const patterns = given.filter(Boolean).map((separator) => separator.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
   const text = call.text(0);
   if (given.length > 0 && patterns.length === 0) return [text];
-  call.counter.spend((text.length * patterns.join("").length) / 256);
+  const { length } = patterns.join("");
+  if (length > MAX_SEPARATORS_LENGTH) throw new Unknown("split() with longer separators than Armature evaluates");
+  call.counter.spend((text.length * length) / 256);
   const parts = text.split(given.length === 0 ? /\s/ : new RegExp(patterns.join("|")));
   call.counter.spend(parts.length / 4);
   return parts;
