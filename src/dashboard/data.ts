@@ -108,7 +108,10 @@ function problemOf(resource: ResourceDetail): Problem {
 
 function poolProblem(pool: PoolDetail): DashboardData["problems"][number] {
   const { set, name, state, reason, message, members, incident } = pool;
-  const problem = { ...conditionOf(pool), id: `${set}/${name}`, pool: name, differences: [] };
+  const authors = members.flatMap(({ changedBy = [] }) => changedBy);
+  // A machine can fail by itself, so a pool's author is never said to be unknown.
+  const changedBy = authors.length > 0 ? authors : undefined;
+  const problem = { ...conditionOf(pool), id: `${set}/${name}`, pool: name, differences: [], changedBy };
   const words = ["pool", problem.id, state, reason, message, incident?.incident, ...members.map((it) => it.name)];
   return { problem, text: searchable(words, problem) };
 }

@@ -34,7 +34,7 @@ export async function readFreshness(state: State, resources: ResourceView[], now
 
 /** Whether it took a read of Azure to bring the resource into its present state. */
 function wasObserved({ state, reason }: ResourceView): boolean {
-  return state === "drifted" || state === "missing" || reason === "AsDeclared";
+  return state === "drifted" || state === "missing" || reason === "Unmanaged" || reason === "AsDeclared";
 }
 
 function sinceOf({ since }: ResourceView): number {

@@ -148,7 +148,8 @@ function commandsFor({ id, set, pool, how, state, response }: Incident): NextSte
   if (how) return [{ purpose: "See what happened", command: `armature history ${set}` }];
   // Commands are run as copied, so an id is left out unless it is the same once made inert, and safe in double quotes.
   if (pool !== undefined || id.length > MAX_LINE || inert(id) !== id || /["$`!%\\<>&*~]/.test(id)) return [look];
-  const acceptable = state === "drifted" && response.kind !== "stalled" ? state : undefined;
+  const isAcceptable = response.kind === "reporting" || (state === "drifted" && response.kind !== "stalled");
+  const acceptable = isAcceptable ? state : undefined;
   const steps = nextSteps({ response, target: id, acceptable });
   return response.kind === "reporting" && response.correctable ? steps : [look, ...steps];
 }

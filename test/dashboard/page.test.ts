@@ -2,8 +2,11 @@ import { existsSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { HOUR, isoTime, MINUTE } from "../../src/base/clock.ts";
 import { accept } from "../../src/operations/accept.ts";
+import { applySets } from "../../src/operations/apply.ts";
 import { deleteSet } from "../../src/operations/delete.ts";
 import { pause } from "../../src/operations/pause.ts";
+import { parseSet } from "../../src/spec/load.ts";
+import { sweepRecordsOf } from "../../src/state/collections.ts";
 import { createMemoryStore } from "../../src/store/memory.ts";
 import * as sets from "../cli/sets.ts";
 import { startAzurite } from "../support/azurite.ts";
@@ -149,6 +152,7 @@ describe.skipIf(!BROWSER)("the page (needs chromium on PATH, or ARMATURE_CHROMIU
     await eventually(panel).toMatch(/Accepted.*--undo.*Reason\s+An old client/s);
     await eventually(main).toMatch(/1 open incident.*1 closed incident.*accepted/s);
     expect(await panel()).not.toMatch(ISO_TIME);
+    await eventually(panel).toContain("accepted: An old client");
   });
 
   test("a command on the page acts on the page's state from any folder, and the page outlives a restart", async () => {
@@ -207,10 +211,11 @@ describe.skipIf(!BROWSER)("the page (needs chromium on PATH, or ARMATURE_CHROMIU
   test("a pool with two of three machines stopped puts its set first, and each machine shows its health", async () => {
     const world = await poolWorld();
     const [first, second, third] = (await world.report()).pools[0].members;
-    for (const { id } of [first, second]) world.azure.machines.stop(id);
+    for (const { id } of [first, second]) world.azure.machines.stop(id, { caller: "olga@example.com" });
     await world.advance(2 * MINUTE);
     const { page, rows, panel, show, main } = await open(world);
     await eventually(rows).toEqual(["agents"]);
+    expect(await main()).toContain("by olga@example.com");
     const top = page.getByRole("navigation", { name: "Sets" }).getByRole("link").nth(1);
     expect(await top.innerText()).toMatch(/^build.*pool agents: 1 of 3 healthy/s);
     expect(await top.locator(".spread > :not(.in-sync)").count()).toBe(1);
@@ -222,6 +227,7 @@ describe.skipIf(!BROWSER)("the page (needs chromium on PATH, or ARMATURE_CHROMIU
       await page.getByRole("complementary").getByRole("link", { name }).click();
       await eventually(() => page.locator(".detail .status-line .dot").allTextContents()).toEqual([health]);
       expect((await panel()).includes("in-sync")).toBe(health === "healthy");
+      expect((await panel()).includes("by olga@example.com")).toBe(health === "unhealthy");
       await page.goBack();
     }
     await show("resources");
@@ -259,6 +265,30 @@ describe.skipIf(!BROWSER)("the page (needs chromium on PATH, or ARMATURE_CHROMIU
     expect(await main()).toMatch(/extra.*no set declares it\s+by carol.*1 other problem.*replicas/s);
     await page.getByRole("link", { name: "two" }).click();
     await eventually(panel).toMatch(/properties.a changed · alice\n.*properties.b changed · bob\n/s);
+  });
+
+  test("it shows a source's gaps, a Terraform address, a last writer and an overdue resync", async () => {
+    const world = createWorld();
+    const source = { gaps: [{ what: "deployments/linked", why: "it is a linked template" }], allowGaps: false };
+    const content = { ...parseSet(set([group(), { ...LOGS, key: "azurerm_storage_account.logs" }])), source };
+    await world.clock.run(applySets(world.desk, [content]));
+    await world.sync();
+    Object.assign(world.azure.audit, { graphDelay: HOUR, logDelay: 0 });
+    world.azure.edit(LOGS.id, (body) => (body.properties.minimumTlsVersion = "TLS1_0"), { caller: "ops@example.com" });
+    await world.sync();
+    world.start();
+    await world.advance(3 * MINUTE);
+    const { page, main, panel, alert } = await open(world, `?of=hub&id=${LOGS.id}`);
+    await eventually(panel).toMatch(
+      /Caller\s+ops@example.com \(last writer\).*Terraform\s+azurerm_storage_account.logs/s,
+    );
+    await page.getByText("The source of set hub has 1 gap").click();
+    expect(await main()).toContain("deployments/linked: it is a linked template");
+    expect(await alert()).toBe("");
+
+    const sweeps = sweepRecordsOf(world.state);
+    for (const row of await sweeps.list({})) await sweeps.update(row, (it) => ({ ...it, sweptAt: it.sweptAt - HOUR }));
+    await eventually(alert).toContain("A resync is overdue");
   });
 
   test("choosing a set shows the top of its list", async () => {

@@ -94,6 +94,16 @@ describe("chat messages", () => {
     }
   });
 
+  test("offer to accept an addition", () => {
+    const [{ next }] = summarize("hub", [step({ state: "unwanted" })]).sections;
+    expect(next.at(-1)).toEqual({ purpose: "Let it stay", command: `armature accept ${ID} --reason "WHY"` });
+  });
+
+  test("keep a change that was corrected within the burst, while its incident stays open", () => {
+    const first = step({ differences: [...step().incident.differences, ...differing("open", 1)] });
+    expect(summarize("hub", [first, step({ version: 2 })]).sections[0].lines.join()).toMatch(/tags.env.*tags.t0/);
+  });
+
   test("tell an incident once, as it stands, and those that need a person first", () => {
     const closed = step({ version: 2, how: "corrected", closedAt: 2000, severity: "critical" });
     const { title, sections } = summarize("hub", [closed, step(), step({ incident: "two", severity: "low" })], 1);

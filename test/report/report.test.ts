@@ -96,6 +96,7 @@ describe.skipIf(!BROWSER)("the page (needs chromium on PATH, or ARMATURE_CHROMIU
     expect(await page.locator(".chart > div").count()).toBe(31);
     expect(await page.locator("img, script").count()).toBe(0);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+    expect(await page.locator("#incidents .table").evaluate((it) => it.scrollWidth - it.clientWidth)).toBe(0);
     expect(requests).toEqual([]);
   });
 });

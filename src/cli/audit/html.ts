@@ -24,7 +24,11 @@ export function table(columns: Record<string, number>, rows: Content[][], otherw
   const head = Object.entries(columns).map(
     ([name, width]) => html`<th scope="col" style="width:${width}%">${name}</th>`,
   );
-  const body = rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>\n`);
+  // A narrow screen shows a row's cells one under another, each after its heading.
+  const names = Object.keys(columns);
+  const body = rows.map(
+    (cells) => html`<tr>${cells.map((cell, at) => html`<td data-name="${names[at]}">${cell}</td>`)}</tr>\n`,
+  );
   return html`<div class="table"><table><thead><tr>${head}</tr></thead><tbody>\n${body}</tbody></table></div>`;
 }
 
@@ -39,6 +43,11 @@ export function detail(content: Content): Html {
 /** The page says once that its times are in UTC. */
 export function time(iso: string): Html {
   return html`<time><span>${iso.slice(0, 10)}</span> ${iso.slice(11, 19)}</time>`;
+}
+
+/** One of Armature's own messages, with its ISO times written as the page writes times. */
+export function readable(text: string): string {
+  return text.replace(/\b(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)\.\d{3}Z/g, "$1 $2");
 }
 
 export function count(value: number): string {

@@ -4,9 +4,9 @@ import { VERSION } from "../../base/version.ts";
 import type { Audit, AuditedIncident } from "../../operations/audit-model.ts";
 import type { HistoryView } from "../../operations/history-view.ts";
 import type { ChangeView, DifferenceView } from "../../operations/report-model.ts";
-import { describeDifference, describeTarget, displayName } from "../render/words.ts";
+import { describeDifference, describeTarget, displayName, withoutSoleAuthor } from "../render/words.ts";
 import { nameOf, outcomeOf, timeToClose } from "./figures.ts";
-import { type Content, count, detail, type Html, html, line, table, time } from "./html.ts";
+import { type Content, count, detail, type Html, html, line, readable, table, time } from "./html.ts";
 import { STYLE } from "./style.ts";
 import { breakdown, describeDuration, outcomeLabel, totals } from "./summary.ts";
 
@@ -54,7 +54,7 @@ function incidentTable(audit: Audit): Html {
     [time(it.openedAt), line(html`<span class="severity ${it.severity}">${it.severity}</span>`), detail(it.incident)],
     it.pool === undefined ? resource(it) : [html`<b>pool ${it.pool}</b>`, detail(`set ${it.set}`)],
     [
-      it.differences.length > 0 ? it.differences.map(difference) : it.state,
+      it.differences.length > 0 ? withoutSoleAuthor(it).map(difference) : it.state,
       under("No longer differs:", it.earlier?.differences.map(difference)),
     ],
     [
@@ -77,7 +77,7 @@ function ending(incident: AuditedIncident, audit: Audit): Content {
   if (closedAt === undefined) {
     return [
       outcomeLabel(outcome),
-      response && detail(response.kind === "correcting" ? "being corrected" : response.why),
+      response && detail(response.kind === "correcting" ? "being corrected" : readable(response.why)),
     ];
   }
   return [
@@ -105,10 +105,15 @@ function acceptances({ acceptances: { standing, history } }: Audit): Html {
 function holds({ holds: { pauses, tags, history } }: Audit): Html {
   const rows = [
     ...pauses.map((it) => [term(it), `Pause on ${describeTarget(it.target)}`, it.by, it.reason]),
-    ...tags.map((it) => [it.since ? time(it.since) : "–", ["Hold tag on ", resource(it)], it.by ?? "–", it.message]),
+    ...tags.map((it) => [
+      it.since ? time(it.since) : "–",
+      ["Hold tag on ", resource(it)],
+      it.by ?? "–",
+      readable(it.message),
+    ]),
   ];
   return html`<section id="holds"><h2>Holds</h2><p class="note">Under a hold, Armature reports drift and writes nothing.</p>
-<h3>In force when this report was made</h3>${table({ Since: 15, Hold: 50, By: 18, Reason: 17 }, rows)}
+<h3>In force when this report was made</h3>${table({ Since: 15, Hold: 25, By: 18, Reason: 42 }, rows)}
 <h3>Placed or lifted in the span</h3>${historyTable(history)}</section>`;
 }
 
@@ -128,7 +133,7 @@ function historyTable(entries: HistoryView[]): Html {
     id === undefined ? `set ${set}` : resource({ set, id }),
     [
       html`<b>${kind}</b>`,
-      message.startsWith(`${kind} `) ? message.slice(kind.length) : message !== kind && `: ${message}`,
+      message !== kind && readable(message.startsWith(`${kind} `) ? message.slice(kind.length) : `: ${message}`),
       differences?.map(difference),
     ],
     by ?? changedBy?.map(change),

@@ -53,6 +53,18 @@ i.open { background: #c43c00; }
 @media screen and (max-width: 600px) {
   .chart b { display: none; }
   .chart span { font-size: 0.6em; }
+  .totals div { flex-basis: 7em; }
+  table, .figures table { min-width: 0; }
+  thead { display: none; }
+  table, tbody, tr { display: block; }
+  tr { padding: 0.5em 0; border-top: 1px solid var(--rule); }
+  td { display: block; position: relative; min-height: 1.75em; padding: 0.15em 0 0.15em 7.5em; border: 0; }
+  td::before { content: attr(data-name); position: absolute; left: 0; color: var(--faint); }
+  .figures tr { display: flex; flex-wrap: wrap; gap: 0 1em; }
+  .figures td { padding-left: 0; }
+  .figures td::before { position: static; margin-right: 0.4em; }
+  .figures td:first-child { width: 100%; }
+  .figures td:first-child::before { content: none; }
 }
 @page { margin: 14mm 12mm; @bottom-right { content: counter(page) " / " counter(pages); font: 8pt sans-serif; } }
 @media print {

@@ -34,7 +34,7 @@ export function Timeline({ entries, named }: { entries: ActivityEntry[]; named?:
         <li key={entry.key} class={entry.kind}>
           <Time at={entry.at} stacked />
           <div>
-            {named && <Subject entry={entry} />} <strong>{readable(entry.message)}</strong>
+            {named && <Subject entry={entry} />} <strong>{readable(headlineOf(entry))}</strong>
             <span class="faint">{remarksOn(entry).map((remark) => ` · ${remark}`)}</span>
             {entry.differences.length > 0 && (
               <details>
@@ -56,6 +56,12 @@ function Subject({ entry: { id, set } }: { entry: ActivityEntry }): JSX.Element 
       {set}/{namesOf(id).name}
     </Link>
   );
+}
+
+/** The message of some entries is only a reason, which does not say what happened. */
+function headlineOf({ kind, message }: ActivityEntry): string {
+  const isReason = kind === "accepted" || kind === "acceptance-ended" || kind === "redeclared" || kind === "reverted";
+  return isReason && message !== kind ? `${kind.replace("-", " ")}: ${message}` : message;
 }
 
 function remarksOn({ kind, by, changedBy, count }: ActivityEntry): string[] {
