@@ -74,7 +74,7 @@ export function valueIn(name: string, body: object | undefined, field: Field): s
 
 export function setValue(name: string, body: object, field: Field, value: string): void {
   const path = pathOf(name, field);
-  setAt(body, path, field === "item" ? [...(valueAt(body, path) ?? []), rule(value, 300)] : value);
+  setAt(body, path, field === "item" ? [valueAt(body, path) ?? [], rule(value, 300)].flat() : value);
 }
 
 export function bodyFor(name: string, terms: Terms): object {

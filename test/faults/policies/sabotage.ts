@@ -12,7 +12,7 @@ export const POLICY_SABOTAGE = [
   sabotage(
     "a selector that never forces",
     "selector",
-    30_001,
+    30_031,
     `${RESOURCE}/repair.ts`,
     "declaration.policy.correctDrift.force && !isMatch(declaration)",
     "declaration.policy.correctDrift.force || isMatch(declaration)",
@@ -20,7 +20,7 @@ export const POLICY_SABOTAGE = [
   sabotage(
     "additions that are only reported",
     "addition",
-    30_001,
+    30_025,
     `${RESOURCE}/decide.ts`,
     "return decideAddition(facts);",
     'return decideAddition(facts).condition?.reason === "Unmanaged" ? { kind: "write", write: "delete", purpose: "prune", unwritten: ABSENT } : decideAddition(facts);',
@@ -28,7 +28,7 @@ export const POLICY_SABOTAGE = [
   sabotage(
     "keeping what is outside `only`",
     "only",
-    30_001,
+    30_004,
     `${RESOURCE}/kept.ts`,
     "if (only === undefined) return true;",
     "return true;",
@@ -36,7 +36,7 @@ export const POLICY_SABOTAGE = [
   sabotage(
     "keeping accepted values",
     "accept",
-    30_001,
+    30_071,
     `${RESOURCE}/kept.ts`,
     "(it) => shown.has(acceptedMark(it))",
     "(it) => it.trusted && shown.has(acceptedMark(it))",
@@ -44,7 +44,7 @@ export const POLICY_SABOTAGE = [
   sabotage(
     "keeping other people's items",
     "sharedLists",
-    30_001,
+    30_057,
     "src/diff/field-pair.ts",
     "return isAt(scope.sharedLists, path);",
     "return false;",
@@ -52,7 +52,7 @@ export const POLICY_SABOTAGE = [
   sabotage(
     "replacing only where that is asked for",
     "replace",
-    30_001,
+    30_017,
     `${RESOURCE}/decide-write.ts`,
     'declaration.policy.onImmutable !== "replace" || ',
     "",
@@ -60,7 +60,7 @@ export const POLICY_SABOTAGE = [
   sabotage(
     "waiting for an unknown author",
     "trust",
-    30_001,
+    30_058,
     `${RESOURCE}/trust.ts`,
     'attributionOf(record, mark)?.verdict === "untrusted"',
     '(attributionOf(record, mark)?.verdict ?? "untrusted") === "untrusted"',
@@ -68,7 +68,7 @@ export const POLICY_SABOTAGE = [
   sabotage(
     "checking an acceptance against the log",
     "trust",
-    30_001,
+    30_108,
     `${RESOURCE}/inquiry.ts`,
     "if (note === undefined) return",
     "if (true) return",
@@ -76,7 +76,7 @@ export const POLICY_SABOTAGE = [
   sabotage(
     "telling of a stalled repair",
     "incident",
-    30_001,
+    30_126,
     "src/reconcilers/incident-steps.ts",
     "if (stalledFor !== before?.stalledFor)",
     "if (false)",
@@ -84,7 +84,7 @@ export const POLICY_SABOTAGE = [
   sabotage(
     "sending again",
     "delivery",
-    30_001,
+    30_024,
     "src/notify/sender.ts",
     POST,
     "return void (await post({ url, headers, body }));",
@@ -92,7 +92,7 @@ export const POLICY_SABOTAGE = [
   sabotage(
     "a stable id",
     "delivery",
-    30_001,
+    30_015,
     "src/notify/webhook.ts",
     "{ id, set: incident.set,",
     "{ id: id + Math.random(), set: incident.set,",
@@ -100,7 +100,7 @@ export const POLICY_SABOTAGE = [
   sabotage(
     "keeping the URL out of errors",
     "secret",
-    30_001,
+    30_024,
     "src/notify/sender.ts",
     POST,
     "const failure = failureOf(await post({ url, headers, body })); return failure && { ...failure, cause: url };",
