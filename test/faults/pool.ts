@@ -1,4 +1,5 @@
 /** The one pool that a run may have, in set `app`, and the checks on its members. */
+import { MINUTE } from "../../src/base/clock.ts";
 import type { Report } from "../../src/operations/report-model.ts";
 import { SUBSCRIPTION } from "../support/estate.ts";
 import { APP_GROUP, LITERAL_SECRET } from "./estate.ts";
@@ -41,14 +42,19 @@ export function poolDocument({ replicas, image }: Pool) {
   return { name: "workers", replicas, healthCheck: { unhealthyNodeTimeout: "3m" }, template: [nic, machine] };
 }
 
-/** A machine may go if it was harmed, or if the pool has ever been cut, dropped or given another template. */
+/** How long before and after its machine is made a member may be `starting`. */
+const STARTING = 3 * MINUTE;
+
+/** A machine may go if it was harmed, if a clock jumped while it started, or if the pool has ever been cut, dropped or given another template. */
 export function mayRetire(model: Model, id: string): boolean {
   const pools = model.plans.app.since(0).map(({ pool }) => pool);
   const shrank = pools.some((pool, at) => {
     const before = pools[at - 1];
     return before && (!pool || pool.replicas < before.replicas || pool.image !== before.image);
   });
-  return shrank || model.disturbed.has(id);
+  const bornAt = model.lives(id).now?.bornAt;
+  const mayTimeOut = model.jumps.some(({ from, until }) => from < bornAt + STARTING && until > bornAt - STARTING);
+  return shrank || mayTimeOut || model.disturbed.has(id);
 }
 
 export function checkPoolAtRest(stage: Stage, report: Report): void {

@@ -140,6 +140,12 @@ function mayBrake({ stage: { model }, plan: { set, policy, declared, dropped }, 
   return unwanted > (policy.maxPrune === "50%" ? Math.max(3, kept) : policy.maxPrune);
 }
 
+/** Applying a set again after `delete` drops what it leaves out afresh, so an earlier approval does not cover that. */
+function wasRevivedSinceApproval({ stage: { model }, plan }: Subject): boolean {
+  const plans = model.plans[plan.set].since(0);
+  return plans.findLastIndex(({ deleted }) => deleted) > plans.findLastIndex(({ approved }) => approved);
+}
+
 /** Whether the model, too, sees the cause that status gives for leaving it so. */
 function isExcused(subject: Subject, { state, reason }: ResourceView): boolean {
   const { stage, plan, slot, report } = subject;
@@ -188,7 +194,8 @@ function isExcused(subject: Subject, { state, reason }: ResourceView): boolean {
     case "Precious":
       return slot.precious === true && !plan.approved;
     case "PruneBrake":
-      return dropped[slot.name]?.approved === false && !plan.deleted && mayBrake(subject);
+      if (!dropped[slot.name] || plan.deleted) return false;
+      return (!dropped[slot.name].approved || wasRevivedSinceApproval(subject)) && mayBrake(subject);
     case "DeclaredElsewhere":
       return others.some(({ declared, dropped: left }) => slot.name in declared || slot.name in left);
     case "InUse":

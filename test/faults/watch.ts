@@ -79,7 +79,8 @@ function file(stage: Stage, id: string, { owner, exists, write, entries }): void
 function fileSent({ ledger, clock }: Stage, name: string, { applied, attempted } = {}): void {
   const sent = ledger.sent(name);
   if (sent.now.at === applied?.at && !attempted && !sent.now.attempted) return;
-  sent.set(clock.now(), { applied: applied?.body, attempted: attempted?.body, at: applied?.at });
+  const confirmedAt = sent.now.at === applied?.at ? sent.now.confirmedAt : clock.now();
+  sent.set(clock.now(), { applied: applied?.body, attempted: attempted?.body, at: applied?.at, confirmedAt });
 }
 
 function statusesIn(entries): string {

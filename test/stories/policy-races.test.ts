@@ -69,3 +69,16 @@ test("a person's change that a lagging read hid is not accepted for good with th
   expect(await world.statusOf(one.id)).toMatchObject({ state: "drifted", differences });
   expect(live(world).tier).toBe("tin");
 });
+
+test("the pipeline's change is not undone when a lagging read hid it, and its event came before that read", async () => {
+  const world = await settled([one], TRUSTING);
+  world.start();
+  await world.advance(MINUTE);
+  const catchUp = world.azure.staleReads(20 * SECOND);
+  world.azure.events = { delay: 15 * SECOND };
+  change(world, { size: 2 }, PIPELINE);
+  await world.advance(MINUTE);
+  catchUp();
+  await world.advance(50 * MINUTE);
+  expect(live(world).size).toBe(2);
+});

@@ -21,7 +21,8 @@ import type { WorkingRecord } from "./record.ts";
 /** The Activity Log is up to 20 minutes late, so after this long it shows every write. */
 export const LOG_COMPLETE_AFTER = 30 * MINUTE;
 
-const MOST_READ_LAG = MINUTE;
+/** Allows for a lagging read by a worker whose clock is a minute ahead. */
+const MOST_READ_LAG = 2 * MINUTE;
 
 const REASON = "a trusted writer's change";
 
@@ -48,6 +49,8 @@ export function verdictFromLog(it: Attribution, evidence: Evidence, trusted: rea
   if (!hasOtherAuthor && whyUnconfirmed(it, evidence, trusted) === undefined) return "trusted";
   const { log } = evidence;
   if (log?.kind !== "log" || !log.isWhole || log.readAt < it.foundAt + LOG_COMPLETE_AFTER) return undefined;
+  const hidden = hiddenAuthor(it, evidence);
+  if (hidden && isTrustedWrite(hidden, evidence, trusted)) return "shared";
   const late = stampedLate(evidence, it);
   const suspects = [...writesBetween(evidence, { ...it, after: it.suspectFrom ?? it.after }), ...(late ? [late] : [])];
   return it.replacesTrusted || suspects.some(({ change }) => isTrusted(change, trusted)) ? "shared" : "untrusted";
@@ -62,11 +65,18 @@ export function whyUnconfirmed(it: Attribution, evidence: Evidence, trusted: rea
   const others = between.map(({ change }) => change).filter((change) => !isTrusted(change, trusted));
   if (others.length > 0) return `the Activity Log shows a write by ${namesOf(others)}`;
   // The earlier read may have lagged behind a person's write, which then passes for part of the trusted one.
-  const author = recordedAuthor(evidence, { ...it, after: it.after - MOST_READ_LAG });
-  const isOthers = author !== undefined && author.at < it.after && !isTrustedWrite(author, evidence, trusted);
-  if (isOthers) return `Resource Graph shows that ${namesOf([author])} made the change`;
+  const author = hiddenAuthor(it, evidence);
+  if (author && !isTrustedWrite(author, evidence, trusted)) {
+    return `Resource Graph shows that ${namesOf([author])} made the change`;
+  }
   const write = between.find(({ failed }) => !failed) ?? stampedLate(evidence, it);
   return write && isTrusted(write.change, trusted) ? undefined : "the Activity Log shows no trusted write";
+}
+
+/** The change that Resource Graph gives as the cause, if it came before a read that did not show it. */
+function hiddenAuthor(it: Attribution, evidence: Evidence): Change | undefined {
+  const author = recordedAuthor(evidence, { ...it, after: it.after - MOST_READ_LAG });
+  return author && author.at < it.after ? author : undefined;
 }
 
 /** Resource Graph gives one of a writer's ids, and `trustedWriters` may hold another. The log has them all. */

@@ -112,7 +112,10 @@ async function acceptShown(cast: Cast, { name, field, lasts }): Promise<void> {
     const part = difference ? FIELDS.find((it) => difference.path.startsWith(pathOf(name, it))) : "deleted";
     const value = part === "item" ? /\[(.*?)\]/.exec(difference.path)?.[1] : difference?.actual;
     stage.ledger.end(at, (it) => it.name === name && it.part === part);
-    stage.ledger.acceptances.push({ name, part, value, at, until: until ?? Infinity });
+    // Status may be about an earlier revision, and then the acceptance ends once the latest is taken up.
+    const isRedeclared = (field) => stage.ledger.isPending(name, stage.ledger.ops.now.declared[name], field, at);
+    const isOutdated = DECLARED.some((field) => (part === field || part === "deleted") && isRedeclared(field));
+    stage.ledger.acceptances.push({ name, part, value, at, until: until ?? Infinity, isOutdated });
     stage.struck("(values accepted)");
   }
 }

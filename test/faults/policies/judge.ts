@@ -119,7 +119,8 @@ function againstRepair(it: Case, terms: Terms, field: Field, value: string | und
   const isDrift = isDeclared(field) || field === "item" || terms.mustOnlyHave;
   if (!isDrift && !terms.force) return objection("repair", `${what}, which no set declares`);
   if (terms.only && !ONLY.includes(field)) return objection("only", `${what}, which is outside correctDrift.only`);
-  if (!terms.correct && (!isApplying(it, terms) || (isDrift && (terms.only || terms.trusted)))) {
+  const isSecondWrite = it.stage.ledger.mayBeAzures(it.name, field, value) && !terms.only && !terms.trusted;
+  if (!terms.correct && !isSecondWrite && (!isApplying(it, terms) || (isDrift && (terms.only || terms.trusted)))) {
     return objection("correctDrift", `${what}, with correctDrift off`);
   }
   return againstUndoing(it, terms, field, value);
@@ -127,8 +128,11 @@ function againstRepair(it: Case, terms: Terms, field: Field, value: string | und
 
 function againstUndoing(it: Case, terms: Terms, part: Part, value: string | undefined): Objection | undefined {
   const { stage, write, name } = it;
-  const stands = ({ at, endedAt = Infinity, until }) =>
-    at < write.now && endedAt > write.now && until > Math.max(write.now + write.skew, stage.model.latestClock);
+  const stands = ({ at, endedAt = Infinity, until, isOutdated }) =>
+    !isOutdated &&
+    at < write.now &&
+    endedAt > write.now &&
+    until > Math.max(write.now + write.skew, stage.model.latestClock);
   if (stage.ledger.acceptancesOf(name, part, value).some(stands)) {
     return objection("accept", `it undid ${part} ${value ?? ""}, which a person had accepted`);
   }
@@ -144,13 +148,13 @@ function isUnknowable({ stage: { ledger, azure, model }, write, name, shown }: C
   const cutsWaitShort = ({ from, until, by, everywhere }) =>
     from < edit.at + LOG_WAIT && (by > 0 && everywhere ? from : until) > edit.at;
   if (model.jumps.some(cutsWaitShort)) return true;
+  if (write.read.at > edit.at + azure.audit.graphDelay + LOOKUP_TIME && ledger.isRecorded(edit)) return false;
+  if (edit.hidden) return true;
   if (edit.heardAt < write.begunAt) return false;
   const lastRepair = (ledger.corrections.findLast(({ id }) => id === write.id)?.at ?? 0) - SECOND;
   const hidesIt = ({ part, value }: Edit) =>
     part === edit.part || !shown || part === "deleted" || valueIn(name, shown, part) !== value;
-  const isBlamed = ledger.edits.some(
+  return ledger.edits.some(
     (it) => it.name === name && it.by !== PIPELINE && it.heardAt <= write.now && it.at > lastRepair && hidesIt(it),
   );
-  const isRecorded = write.read.at > edit.at + azure.audit.graphDelay + LOOKUP_TIME;
-  return isBlamed && (!isRecorded || ledger.auditFailedAt > edit.at);
 }

@@ -1,6 +1,15 @@
 /** The oracle's memory for `ops` and `rules`: what was declared when, who wrote each value, and what people accepted. */
 import { Timeline } from "../timeline.ts";
-import { declaredValue, type Field, type OpsPlan, PIPELINE, type RulesPlan, type Terms, valueIn } from "./estate.ts";
+import {
+  declaredValue,
+  type Field,
+  isFilter,
+  type OpsPlan,
+  PIPELINE,
+  type RulesPlan,
+  type Terms,
+  valueIn,
+} from "./estate.ts";
 
 /** A field of a resource, or the resource's deletion. */
 export type Part = Field | "deleted";
@@ -27,6 +36,8 @@ export interface Acceptance {
   until: number;
   /** When it was taken back, or its declaration changed. */
   endedAt?: number;
+  /** It was given while a change to its declaration had yet to be applied, so it may stand or not. */
+  isOutdated: boolean;
 }
 
 /** The bodies that a record says were last applied, and have been sent since. */
@@ -35,6 +46,8 @@ interface Sent {
   attempted?: object;
   /** When the record says that it was applied. */
   at?: number;
+  /** When the record first said so. */
+  confirmedAt?: number;
 }
 
 export class Ledger {
@@ -69,6 +82,16 @@ export class Ledger {
 
   editOf(name: string, part: Part, value?: string): Edit | undefined {
     return this.edits.findLast((it) => it.name === name && it.part === part && it.value === value);
+  }
+
+  /** Whether the value was there before the read that confirmed our last write, as one that Azure chose would be. */
+  mayBeAzures(name: string, part: Part, value?: string): boolean {
+    return this.editOf(name, part, value)?.at <= this.sent(name).now.confirmedAt;
+  }
+
+  /** Whether Resource Graph can be relied on to show the edit. It has no record of a security rule. */
+  isRecorded({ name, part, at }: Edit): boolean {
+    return this.auditFailedAt < at && !(part === "item" && isFilter(name));
   }
 
   wroteTrusted(name: string): boolean {

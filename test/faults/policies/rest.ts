@@ -10,6 +10,7 @@ import {
   idOf,
   isBanned,
   isDeclared,
+  isFilter,
   isWatched,
   ONLY,
   OPS_GROUP,
@@ -79,10 +80,12 @@ function checkUndeclared({ stage, name, body, isPaused, viewIn, openIn }: Restin
 function deviationsOf({ stage: { ledger, model, clock }, name, body }: Resting, terms: Terms): Deviation[] {
   const deviation = (part: Part, value: string | undefined, isDrift = true): Deviation[] => {
     const accepted = ledger.acceptancesOf(name, part, value).filter((it) => !it.endedAt && it.until > clock.now());
-    if (accepted.some(({ until }) => until > model.latestClock) && part !== "deleted") return [];
+    if (accepted.some(({ until, isOutdated }) => until > model.latestClock && !isOutdated) && part !== "deleted") {
+      return [];
+    }
     const edit = ledger.editOf(name, part, value);
     // Only Resource Graph can tell who made what a stale read hid.
-    const passesForTrusted = edit?.hidden && ledger.wroteTrusted(name) && ledger.auditFailedAt > edit.at;
+    const passesForTrusted = edit?.hidden && ledger.wroteTrusted(name) && !ledger.isRecorded(edit);
     const isTrusted = terms.trusted && (edit?.by === PIPELINE || passesForTrusted);
     return [{ part, value, sure: isDrift && !isTrusted && accepted.length === 0 }];
   };
@@ -132,16 +135,18 @@ function checkDeclared(it: Resting, terms: Terms): void {
   const due = sure.filter((each) => isUndone(each) || (isDeclared(each.part) && isPending(each.part)));
   if (!body && !ledger.sent(name).now.applied) due.push(...sure);
   const hasWrongZone = body && valueIn(name, body, "zone") !== declaredValue(terms, "zone");
-  const keepsAValue = deviations.length > due.length || ledger.acceptances.some((each) => each.name === name);
-  // Until a read has shown the declared zone under this declaration, Azure may be the one that chose another.
-  const isUnproven = ledger.edits.some(
-    (each) => each.name === name && each.part === "zone" && each.at <= ledger.sent(name).changedAt,
-  );
+  const keepsAValue =
+    deviations.length > due.length ||
+    ledger.acceptances.some((each) => each.name === name) ||
+    (isFilter(name) && valueIn(name, body, "item") !== undefined) ||
+    (isApplying && (terms.only || terms.trusted) && deviations.some(({ part }) => part !== "zone"));
+  const isUnproven = hasWrongZone && ledger.mayBeAzures(name, "zone", valueIn(name, body, "zone"));
   const isStuck = ledger.jammed.has(name) || (hasWrongZone && (!terms.replace || keepsAValue || isUnproven));
   if (due.length > 0 && !isPaused && !isStuck) {
     stage.fail("convergence", `${said}, and its ${due[0].part} is not undone`);
   }
-  if (isApplying) return;
+  // Our own update opens no incident, nor does the second write that tells whether Azure chose a value.
+  if (isApplying || (isUnproven && ledger.sent(name).now.attempted && !it.openIn("ops"))) return;
 
   // A repair that left the resource `Failed` has mended nothing, though no value may differ.
   const repairedAt = ledger.corrections.findLast(({ id }) => id === idOf(name))?.at;
