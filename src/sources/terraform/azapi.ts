@@ -10,7 +10,10 @@ import {
   tryParseJson,
 } from "../../base/json.ts";
 import { isEmpty, objectOf } from "../../diff/rewrite.ts";
-import { MAX_DEPTH, stringsIn } from "./state.ts";
+import { stringsIn } from "./state.ts";
+
+/** A body in a string escapes the limit on the depth of the state, and is walked recursively too. */
+const MAX_DEPTH = 200;
 
 /** Undefined if the attributes lack a versioned type or a readable body. */
 export function azapiDeclaration(attributes: JsonObject): { apiVersion: string; body: JsonObject } | undefined {

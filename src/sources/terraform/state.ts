@@ -36,7 +36,7 @@ export interface TerraformState {
 const ADVICE = "give a state file, or the output of terraform show -json";
 
 /** Deeper input is refused, because the functions that walk it are recursive. */
-export const MAX_DEPTH = 200;
+const MAX_DEPTH = 200;
 
 type Refuse = (cause: string) => never;
 
