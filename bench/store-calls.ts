@@ -1,5 +1,6 @@
 /** Work in the store, counted in rows, for the cases in which it must not grow with the estate. */
 import { MINUTE, SECOND } from "../src/base/clock.ts";
+import { parseId } from "../src/spec/id.ts";
 import { createMemoryStore } from "../src/store/memory.ts";
 import type { Store } from "../src/store/store.ts";
 import { CORRECT, GROUP, group, set, widget } from "../test/support/estate.ts";
@@ -22,11 +23,11 @@ function counted(store: Store, counts: { reads: number; writes: number }): Store
 }
 
 /** Resources of one type in one group, shared evenly among the sets, and all in sync. */
-async function estateOf(size: number, setCount = 1) {
+async function estateOf(size: number, setCount = 1, { policy, entries = [] }: Extras = {}) {
   const counts = { reads: 0, writes: 0 };
   const world = createWorld({ store: counted(createMemoryStore(), counts) });
   const resources = Array.from({ length: size }, (_, index) => widget(`w${index}`));
-  const setOf = (members: object[], index: number) => set(members, CORRECT, `set-${index}`);
+  const setOf = (members: object[], index: number) => set([...members, ...entries], { ...CORRECT, ...policy }, `set-${index}`);
   const shares = Array.from({ length: setCount }, (_, at) => resources.filter((_, index) => index % setCount === at));
   world.azure.seed(GROUP, group().body);
   for (const [index, share] of shares.entries()) {
@@ -50,18 +51,46 @@ export async function quietSyncReads(size: number, setCount: number): Promise<nu
 }
 
 /** The engine hears of the change as the Functions app does. No timer runs, so no resync is counted. */
-async function serving(size: number) {
-  const estate = await estateOf(size);
+async function serving(size: number, extras?: Extras) {
+  const estate = await estateOf(size, 1, extras);
   const { world } = estate;
   world.queue.consume((message) => world.engine.handle(message), { concurrency: 32 });
   world.azure.onEvent = (event) => void world.engine.onEvents([event]);
   return estate;
 }
 
-export async function changeOneReads(size: number): Promise<{ reads: number; writes: string[] }> {
-  const { world, resources, setOf, during } = await serving(size);
+/** What a set has besides its named resources and its policy of correcting drift. */
+interface Extras {
+  policy?: object;
+  entries?: object[];
+}
+
+/** Matches every resource of the estate. */
+const SELECTOR = {
+  key: "located",
+  type: parseId(widget("w0").id)?.type,
+  apiVersion: widget("w0").apiVersion,
+  subscription: parseId(GROUP)?.subscription,
+  selector: {},
+  policy: { remediationAction: "inform" },
+  body: { location: widget("w0").body.location },
+};
+
+export const KINDS_OF_SET: Record<string, Extras> = {
+  plain: { policy: { prune: true } },
+  "with `additions`": { policy: { prune: true, additions: "all" } },
+  "with a selector": { policy: { prune: true }, entries: [SELECTOR] },
+};
+
+export async function changeOneReads(
+  size: number,
+  extras: Extras,
+  edit: "change" | "remove",
+): Promise<{ reads: number; writes: string[] }> {
+  const { world, resources, setOf, during } = await serving(size, extras);
+  const edited = edit === "change" ? [widget("w0", { size: 2 })] : [];
   const { reads } = await during(async () => {
-    await world.apply(setOf([widget("w0", { size: 2 }), ...resources.slice(1)], 0));
+    await world.apply(setOf([...edited, ...resources.slice(1)], 0));
     await world.clock.run(world.engine.onSetChanged("set-0"));
     await world.advance(MINUTE);
   });
@@ -102,13 +131,16 @@ export async function run({ scale }: Options): Promise<void> {
     target: "under twice",
     holds: many < 2 * one,
   });
-  const { reads } = await changeOneReads(scaled(5000));
-  report({
-    measure: `Changing one of ${number(scaled(5000))} resources`,
-    measured: `${number(reads)} store reads`,
-    target: "under 300",
-    holds: reads < 300,
-  });
+  for (const [kind, extras] of Object.entries(KINDS_OF_SET)) {
+    const changing = await changeOneReads(scaled(5000), extras, "change");
+    const removing = await changeOneReads(scaled(5000), extras, "remove");
+    report({
+      measure: `Changing one of ${number(scaled(5000))} resources, ${kind}`,
+      measured: `${number(changing.reads)} store reads; ${number(removing.reads)} to remove and prune it`,
+      target: "under 300",
+      holds: Math.max(changing.reads, removing.reads) < 300,
+    });
+  }
   const [single, burst] = [await groupWriteReads(scaled(1000), 1), await groupWriteReads(scaled(1000), 100)];
   report({
     measure: `100 writes to a group of ${number(scaled(1000))}`,

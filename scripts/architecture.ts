@@ -44,7 +44,15 @@ export const ARCHITECTURE: Architecture = {
     "src/reconcilers/resource": [
       "!(reconcile|dry-run|load|observe|preconditions|deletion|reservations|secrets|execute|unseen-lists|twin-assignment|look-up|publish)",
     ],
-    "src/reconcilers/set": ["additions-rules", "admission", "destinations", "plan", "summary", "selector-rules"],
+    "src/reconcilers/set": [
+      "additions-rules",
+      "admission",
+      "destinations",
+      "plan",
+      "summary",
+      "selector-rules",
+      "shortlist",
+    ],
     "src/reconcilers/pool": ["decide", "health", "incident", "record", "schedule", "template", "status"],
     "src/reconcilers/sweep": ["cursor", "plan", "slots"],
     "src/reconcilers": ["backoff", "incident-steps", "reconciler"],

@@ -50,3 +50,6 @@ export function limitOf(limit: Limit, total: number): number {
 export function formatLimit(limit: Limit): string {
   return "count" in limit ? String(limit.count) : `${limit.percent}%`;
 }
+
+/** However small a share `maxPrune` is, this many resources may always go. */
+export const ALWAYS_ALLOWED = 3;

@@ -69,8 +69,8 @@ export interface SetRecord {
   destinations?: Destination[];
   /** The management groups that its selectors name. */
   managementGroups?: GroupMembers[];
-  /** Its declarations are the resources that its revision names: none is dropped, a match or a member of a pool. */
-  onlyNamed?: true;
+  /** Without it, the next reconcile reads all of the set's declarations. */
+  shortlist?: Shortlist;
   /** The set was deleted, and nothing of it is left to do. */
   finished?: boolean;
 }
@@ -86,12 +86,22 @@ export interface GroupMembers {
 }
 
 /** What the delete guards need to know about a whole set. */
+/** By lower-case id, the declarations that a reconcile reads besides those that its revision changes. */
+export interface Shortlist {
+  /** The edition of the head that the selector rules were stored for. */
+  edition?: number;
+  dropped: string[];
+  /** Added or changed since the set's first revision, and not yet seen in sync. Absent if there are too many. */
+  changing?: string[];
+}
+
 export interface PruneFigures {
   /** How many resources have left the set and are yet to be pruned. */
   unwanted: number;
   /**
    * The count that `maxPrune` is a share of. It leaves out resources added by the latest revision that dropped any, or
-   * after it. Otherwise a mistaken rename would raise the limit on the deletes that it causes.
+   * after it. Otherwise a mistaken rename would raise the limit on the deletes that it causes. While `maxPrune` could
+   * stop no delete, it may count only the shortlist.
    */
   inventory: number;
   /** A resource of the revision that must be in place before anything is pruned. */

@@ -1,5 +1,11 @@
 import { expect, test } from "vitest";
-import { changeOneReads, groupWriteReads, operationsBeforeWrite, quietSyncReads } from "../../bench/store-calls.ts";
+import {
+  changeOneReads,
+  groupWriteReads,
+  KINDS_OF_SET,
+  operationsBeforeWrite,
+  quietSyncReads,
+} from "../../bench/store-calls.ts";
 import { declarationKey } from "../../src/state/keys.ts";
 import { CORRECT, group, set, widget } from "../support/estate.ts";
 import { settled } from "../support/world.ts";
@@ -16,10 +22,25 @@ test("a quiet sync still restores a declaration that was lost", async () => {
   expect(await world.state.declarations.read(key)).toMatchObject({ body: widget("a").body });
 });
 
-test("changing one resource takes the same reads in a set of any size", async () => {
-  const [small, large] = [await changeOneReads(5), await changeOneReads(100)];
-  expect(large).toEqual(small);
-  expect(large.writes).toHaveLength(1);
+const EDITS = Object.keys(KINDS_OF_SET).flatMap((kind) => ["change", "remove"].map((edit) => ({ kind, edit })));
+
+test.for(EDITS)("to $edit one resource takes the same reads at any size: $kind", async ({ kind, edit }) => {
+  const small = await changeOneReads(3, KINDS_OF_SET[kind], edit);
+  expect(await changeOneReads(12, KINDS_OF_SET[kind], edit)).toEqual(small);
+  expect(small.writes).toEqual([`${edit === "change" ? "PUT" : "DELETE"} widgets/w0`]);
+});
+
+test("a resource is not pruned while Azure's copy of one that changed in an earlier revision still names it", async () => {
+  const [user, target] = [widget("user", { peer: widget("target").id }), widget("target")];
+  const policy = { ...CORRECT, prune: true };
+  const world = await settled([user, target, widget("other")], policy);
+  world.azure.fail({ method: "PUT", status: 400, code: "InvalidParameter", times: Infinity });
+  await world.sync(set([group(), widget("user", { peer: "none" }), target, widget("other")], policy));
+  world.start();
+  await world.apply(set([group(), widget("user", { peer: "none" }), widget("other")], policy));
+  await world.advance(20_000);
+  await world.stop();
+  expect(await world.statusOf(target.id)).toMatchObject({ state: "unwanted", reason: "InUse" });
 });
 
 test("a revision that is declared by its changes leaves nothing for a whole reconcile to store", async () => {

@@ -4,7 +4,7 @@ import { field, isObject, type Json, type JsonObject, textAt } from "../../base/
 import { factsOf } from "../../catalog/facts.ts";
 import { idKey, isAtOrBeneath, shortName } from "../../spec/id.ts";
 import { type Path, parsePath } from "../../spec/path.ts";
-import { formatLimit, limitOf } from "../../spec/policy.ts";
+import { ALWAYS_ALLOWED, formatLimit, limitOf } from "../../spec/policy.ts";
 import { OWNER_TAG, tagOf } from "../../spec/tags.ts";
 import { isForbidden, isMatch, isWanted } from "../../state/declarations.ts";
 import type { Declaration, SetRecord } from "../../state/documents.ts";
@@ -51,8 +51,6 @@ export interface Objection {
 /** Returns its objection, or false to allow the delete. */
 type Guard = (facts: DeletionFacts) => string | Omit<Objection, "reason"> | false;
 
-/** However small a share `maxPrune` is, this many resources may always go. */
-const ALWAYS_ALLOWED = 3;
 const APPROVAL = "approve it with --allow-prune";
 
 const GUARDS = {

@@ -15,13 +15,21 @@ import type { SkippedRevision } from "./skipped-revisions.ts";
 
 const MAX_RENAMES = 3;
 
+interface Past {
+  /** The last revision that was turned into declarations. */
+  lastDeclared: number;
+  skipped: readonly SkippedRevision[];
+  /** The set keeps declarations besides the stored ones that are given. */
+  keepsOthers?: boolean;
+}
+
 export function draftsFor(
   head: SetHead,
   content: ResourceSet,
   stored: readonly Declaration[],
   digest: Digest,
-  /** `lastDeclared` is the last revision that was turned into declarations. */
-  { lastDeclared, skipped }: { lastDeclared: number; skipped: readonly SkippedRevision[] },
+  { lastDeclared, skipped, keepsOthers = false }: Past,
+  isDrafted: (spec: ResourceSpec) => boolean = () => true,
 ): Draft[] {
   const specs = head.deleted ? [] : content.resources;
   const pools = new Set(head.deleted ? [] : content.pools.map(({ name }) => name));
@@ -34,14 +42,14 @@ export function draftsFor(
 
   const newlyLeaving = leaving.filter((declaration) => !declaration.dropped && !isForbidden(declaration));
   const emptied = specs.length === 0 && pools.size === 0;
-  const wholeSet = emptied || (staying.length === 0 && !isRename(newlyLeaving, specs));
+  const wholeSet = emptied || (staying.length === 0 && !keepsOthers && !isRename(newlyLeaving, specs));
   // The set was deleted without pruning and applied again, with no reconcile in between to orphan its resources.
   const isOrphaned = head.letGoRevision !== undefined && lastDeclared <= head.letGoRevision;
 
   const namedDependents = dependentsIn(specs);
   const leavingDependents = dependentsIn(leaving);
   return [
-    ...specs.map((spec): Draft => {
+    ...specs.filter(isDrafted).map((spec): Draft => {
       const dependents = namedDependents.get(idKey(spec.id)) ?? [];
       const draft = draftOf(spec, {
         set: head.name,

@@ -3,10 +3,9 @@
 import { SECOND } from "../../base/clock.ts";
 import { sameJson } from "../../base/json.ts";
 import type { Context } from "../../observe/context.ts";
-import type { Draft } from "../../state/declarations.ts";
 import type { Declaration, SetRecord } from "../../state/documents.ts";
 import { addHistory } from "../../state/history.ts";
-import { declarationKey, nameKey, recordKey, revisionKey } from "../../state/keys.ts";
+import { nameKey, revisionKey } from "../../state/keys.ts";
 import { outboxKey, tellNewDestinations } from "../../state/outbox.ts";
 import type { ResourceRecord } from "../../state/resource-record.ts";
 import { isBehind } from "../../state/state.ts";
@@ -23,14 +22,14 @@ import {
   waiting,
 } from "../reconciler.ts";
 import { outOfBounds, tooNew } from "./admission.ts";
-import { changedDrafts, type Revising } from "./changes.ts";
+import { workOnChanges } from "./changes.ts";
 import { destinationsFor } from "./destinations.ts";
-import { readManagementGroups, recheckGroups } from "./management-groups.ts";
-import { draftsFor, needsReconcile } from "./plan.ts";
-import { recordsOf, rowsOf, storeDeclarations, storeSelectorRules, withAdditionPartitions } from "./rows.ts";
-import { selectorRulesFor } from "./selector-rules.ts";
-import { skippedRevisions } from "./skipped-revisions.ts";
-import { collectionsOf, emptyRecord, summarize, summarizeNamed, templatesOf } from "./summary.ts";
+import { recheckGroups } from "./management-groups.ts";
+import { needsReconcile } from "./plan.ts";
+import { recordsAt, recordsOf, removeOtherRules, storeDeclarations, storeSelectorRules } from "./rows.ts";
+import { shortlistOf } from "./shortlist.ts";
+import { collectionsOf, emptyRecord, summarize, templatesOf } from "./summary.ts";
+import { type Revising, type Work, workOnWholeSet } from "./work.ts";
 
 export async function reconcileSet(context: Context, name: string, request: Request): Promise<Result> {
   const { state } = context;
@@ -53,36 +52,8 @@ export async function reconcileSet(context: Context, name: string, request: Requ
   const forbidden = head.deleted ? undefined : outOfBounds(content, context.settings);
   if (forbidden) return refuse(forbidden);
   const revising = { head, content, before };
-  const drafts = request.unfinished ? undefined : await changedDrafts(state, revising, await state.digest());
-  return drafts
-    ? declareChanges(context, request, revising, drafts, commit)
-    : declareRevision(context, request, revising, commit);
-}
-
-/** The short way for a revision that only changes or adds a few named resources: it reads their rows alone. */
-async function declareChanges(
-  context: Context,
-  request: Request,
-  { head, content, before }: Revising,
-  { all, changed }: { all: Draft[]; changed: Draft[] },
-  commit: Commit<SetRecord>,
-): Promise<Result> {
-  const { state, clock } = context;
-  const destinations = destinationsFor(head.revision, content.notify, before.destinations);
-  const after = { ...summarizeNamed(head, content, all), destinations };
-  const extended = { ...before, collections: { ...before.collections, ...after.collections }, destinations };
-  if (!sameJson(extended, before)) await commit(extended);
-  const rows = await Promise.all(changed.map(({ id }) => state.declarations.get(declarationKey(id, head.name))));
-  const stored = rows.filter((row) => row !== undefined);
-  const checkLease = (): Promise<void> => withdrawIfOvertaken(context, request, extended);
-  const declared = await storeDeclarations(context, request, head, stored, changed).finally(checkLease);
-  if (declared === undefined) return waiting(clock.now());
-
-  const found = await Promise.all(declared.map(({ id }) => state.records.get(recordKey(id))));
-  const records = new Map(found.flatMap((row) => (row ? [[row.key, row.value]] : [])));
-  await commit(after);
-  const due = declared.filter((it) => needsReconcile(it, records, [], { isNewHead: true, pruneChanged: false }));
-  return settled([...resourceItems(due), ...outboxItems(before, after)]);
+  const work = (await workOnChanges(state, revising, request)) ?? (await workOnWholeSet(context, revising));
+  return declareRevision(context, request, revising, work, commit);
 }
 
 /** Parents go first, because a new resource that is reached before its dependencies must be reconciled twice. */
@@ -103,35 +74,36 @@ async function declareRevision(
   context: Context,
   request: Request,
   { head, content, before }: Revising,
+  { rows, drafts, rules, foundIn, managementGroups, part }: Work,
   commit: Commit<SetRecord>,
 ): Promise<Result> {
   const { state, clock } = context;
-  const digest = await state.digest();
-  const known = await withAdditionPartitions(state, before);
-  const rows = await rowsOf(state.declarations, known);
-  const skipped = rows.length > 0 ? await skippedRevisions(state, head, before.revision) : [];
-  const stored = rows.map(({ value }) => value);
-  const drafts = draftsFor(head, content, stored, digest, { lastDeclared: before.revision, skipped });
-  const managementGroups = await readManagementGroups(context, head, content, before);
-  const rules = selectorRulesFor(head, content, digest, managementGroups);
   const templates = head.deleted ? [] : templatesOf(content);
 
   // New collections are saved before any row is stored in them, so that a reconcile after a crash finds those rows.
-  const collections = { ...known.collections, ...collectionsOf([...drafts, ...templates], rules) };
+  const needed = collectionsOf([...drafts, ...(part?.unread ?? []), ...templates], rules);
   const destinations = destinationsFor(head.revision, content.notify, before.destinations);
-  const extended = { ...before, collections, destinations };
+  const extended = { ...before, collections: { ...foundIn, ...before.collections, ...needed }, destinations };
   if (!sameJson(extended, before)) await commit(extended);
   const checkLease = (): Promise<void> => withdrawIfOvertaken(context, request, extended);
   const declared = await storeDeclarations(context, request, head, rows, drafts).finally(checkLease);
   if (declared === undefined) return waiting(clock.now());
-  const partitions = await storeSelectorRules(context, head, extended, rules);
+  if (!part) await removeOtherRules(state, extended, rules);
+  const partitions = await storeSelectorRules(context, head, part?.changedRules ?? rules);
   if (rules.length > 0) await checkLease();
 
   const isNewHead = isBehind(head, before) || before.refused !== undefined || request.unfinished === true;
   const needsRecords = isNewHead || declared.some(({ dropped }) => dropped);
-  const records = needsRecords ? await recordsOf(state, extended, declared) : new Map<string, ResourceRecord>();
+  const read = part
+    ? await recordsAt(state, declared)
+    : needsRecords
+      ? await recordsOf(state, extended, declared)
+      : undefined;
+  const records = read ?? new Map<string, ResourceRecord>();
+  const notRead = part && { unread: part.unread, foundIn };
   const after = {
-    ...summarize(head, content, { declared, templates, rules, records }),
+    ...summarize(head, content, { declared, templates, rules, records, ...notRead }),
+    shortlist: shortlistOf({ head, before }, declared, read, { isWholeSet: !part }),
     destinations: await tellNewDestinations(state, head.name, destinations, clock.now()),
     managementGroups,
   };

@@ -3,11 +3,11 @@
 import pLimit from "p-limit";
 import { sameJson } from "../../base/json.ts";
 import type { Context } from "../../observe/context.ts";
-import { idKey } from "../../spec/id.ts";
-import { ADDITIONS, isAdditionsPartition } from "../../state/additions.ts";
+import { idKey, subscriptionIn } from "../../spec/id.ts";
+import { ADDITIONS, isAdditionsPartition, isFromAdditions } from "../../state/additions.ts";
 import { type Draft, redeclare } from "../../state/declarations.ts";
 import type { Declaration, SelectorRule, SetHead, SetRecord } from "../../state/documents.ts";
-import { declarerOf, recordKey, selectorRuleKey } from "../../state/keys.ts";
+import { declarationKey, declarerOf, partitionFor, recordKey, selectorRuleKey } from "../../state/keys.ts";
 import type { ResourceRecord } from "../../state/resource-record.ts";
 import type { State } from "../../state/state.ts";
 import type { Documents, Stored } from "../../state/table.ts";
@@ -26,14 +26,45 @@ export async function rowsOf<T extends { set: string }>(table: Documents<T>, rec
   return lists.flat();
 }
 
+/** The set's declarations of these resources, leaving out matches. */
+export async function rowsAt(state: State, set: string, ids: Iterable<string>): Promise<Stored<Declaration>[]> {
+  const rows = await pLimit(MAX_PARALLEL_CALLS).map(ids, (id) => state.declarations.get(declarationKey(id, set)));
+  return rows.filter((row) => row !== undefined);
+}
+
 /** Additions are of any type, so they may be in partitions that the set's record has yet to name. */
-export async function withAdditionPartitions(state: State, record: SetRecord): Promise<SetRecord> {
-  const collections = { ...record.collections };
-  for (const partition of Object.keys(collections).filter(isAdditionsPartition)) {
+export async function additionPartitionsOf(state: State, record: SetRecord): Promise<SetRecord["collections"]> {
+  const collections: SetRecord["collections"] = {};
+  for (const partition of Object.keys(record.collections).filter(isAdditionsPartition)) {
     const rule = await state.selectorRules.read({ partition, key: `${record.name}/${ADDITIONS}` });
-    if (rule) for (const found of rule.foundIn ?? []) collections[found] ??= rule.policy.resync;
+    if (rule) for (const found of rule.foundIn ?? []) collections[found] = rule.policy.resync;
   }
-  return { ...record, collections };
+  return collections;
+}
+
+export async function withAdditionPartitions(state: State, record: SetRecord): Promise<SetRecord> {
+  return { ...record, collections: { ...(await additionPartitionsOf(state, record)), ...record.collections } };
+}
+
+/** The set's additions beneath these resources, whose declarations decide whether they still count as additions. */
+export async function additionsBeneath(
+  state: State,
+  set: string,
+  ids: readonly string[],
+  partitions: readonly string[],
+): Promise<Stored<Declaration>[]> {
+  const ranges = ids.flatMap((id) =>
+    partitions
+      .filter((partition) => partition.startsWith(partitionFor(subscriptionIn(id), "")))
+      .map((partition) => ({ partition, prefix: `${idKey(id)}/` })),
+  );
+  const lists = await pLimit(MAX_PARALLEL_CALLS).map(ranges, (range) => state.declarations.list(range));
+  return lists.flat().filter(({ value }) => value.set === set && isFromAdditions(value));
+}
+
+export async function recordsAt(state: State, declared: Declaration[]): Promise<Map<string, ResourceRecord>> {
+  const rows = await pLimit(MAX_PARALLEL_CALLS).map(declared, ({ id }) => state.records.get(recordKey(id)));
+  return new Map(rows.flatMap((row) => (row ? [[row.key, row.value]] : [])));
 }
 
 export async function recordsOf(
@@ -52,7 +83,7 @@ export async function recordsOf(
   return new Map(lists.flat().map(({ key, value }) => [key, value]));
 }
 
-/** Returns all of the set's declarations as stored, or undefined if another reconcile is needed to store the rest. */
+/** Returns the declarations as stored, or undefined if another reconcile is needed to store the rest. */
 export async function storeDeclarations(
   context: Context,
   request: Request,
@@ -86,19 +117,21 @@ export async function storeDeclarations(
   return [...current.values()];
 }
 
-/** Returns the partitions in which a rule was added or changed. */
-export async function storeSelectorRules(
-  { state, clock }: Context,
-  head: SetHead,
-  record: SetRecord,
-  drafts: SelectorRuleDraft[],
-): Promise<string[]> {
-  const touched = new Set<string>();
+export async function removeOtherRules(state: State, record: SetRecord, drafts: SelectorRuleDraft[]): Promise<void> {
   const nameOf = (rule: SelectorRuleDraft): string => JSON.stringify(selectorRuleKey(rule));
   const kept = new Set(drafts.map(nameOf));
   for (const row of await rowsOf(state.selectorRules, record)) {
     if (!kept.has(nameOf(row.value))) await state.selectorRules.update(row, () => undefined);
   }
+}
+
+/** Returns the partitions in which a rule was added or changed. */
+export async function storeSelectorRules(
+  { state, clock }: Context,
+  head: SetHead,
+  drafts: SelectorRuleDraft[],
+): Promise<string[]> {
+  const touched = new Set<string>();
   for (const draft of drafts) {
     await state.selectorRules.update(selectorRuleKey(draft), (current): SelectorRule => {
       const next = { ...current, ...draft, revision: head.revision, generation: clock.now() };

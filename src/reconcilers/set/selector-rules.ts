@@ -7,6 +7,7 @@ import { collectionUnder, GROUP_TYPE, idKey } from "../../spec/id.ts";
 import type { ResourceSet, ResourceSpec, SelectorSpec } from "../../spec/model.ts";
 import { effectivePolicy } from "../../spec/policy.ts";
 import { namedSubscriptions } from "../../spec/selector.ts";
+import { isFromAdditions } from "../../state/additions.ts";
 import { hasUnknownChildren } from "../../state/declarations.ts";
 import type { GroupMembers, SelectorRule, SetHead } from "../../state/documents.ts";
 import { additionsRulesFor } from "./additions-rules.ts";
@@ -30,7 +31,12 @@ export function selectorRulesFor(
         .map((collection) => ruleOfExclusive(content, spec, collection)),
     ),
     ...additionsRulesFor(content),
-  ].map((rule) => ({ ...rule, approvedAt, format: head.format ?? 1 }));
+  ].map((rule) => ({
+    ...rule,
+    // An addition is never deleted, and a rule that changed with each approval would be searched again each time.
+    approvedAt: isFromAdditions(rule) ? undefined : approvedAt,
+    format: head.format ?? 1,
+  }));
 }
 
 /** One rule for each subscription, so that each is swept, and fails, by itself. */

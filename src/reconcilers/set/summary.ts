@@ -35,34 +35,32 @@ export function summarize(
     templates,
     rules,
     records,
+    unread = [],
+    foundIn = {},
   }: {
     declared: readonly Declaration[];
     templates: ReturnType<typeof templatesOf>;
     rules: readonly SelectorRuleDraft[];
     records: ReadonlyMap<string, ResourceRecord>;
+    /** These two stand in for the declarations and the additions that were not read. */
+    unread?: readonly Draft[];
+    foundIn?: SetRecord["collections"];
   },
 ): SetRecord {
-  const contained = [...declared.filter((declaration) => !isMatch(declaration)), ...templates];
+  const contained = [...declared.filter((declaration) => !isMatch(declaration)), ...unread, ...templates];
   return {
     name: head.name,
     generation: head.generation,
     revision: head.revision,
     labels: content.labels,
     ...contentsOf(contained),
-    collections: collectionsOf([...declared, ...templates], rules),
+    collections: collectionsOf([...declared, ...unread, ...templates], rules, foundIn),
     pools: head.deleted ? [] : content.pools.map(({ name }) => name),
     reliesOn: head.deleted ? [] : [...new Set([...reliedOn(content), ...stillReferredTo(declared, records)])].sort(),
     prune: pruneFigures(head.name, declared, records),
     source: content.source,
-    onlyNamed: declared.every(({ origin, dropped }) => origin.kind === "named" && !dropped) || undefined,
     finished: (head.deleted && contained.length === 0) || undefined,
   };
-}
-
-/** The record of a set that has only these named resources. With nothing dropped, it needs no stored row. */
-export function summarizeNamed(head: SetHead, content: ResourceSet, drafts: readonly Draft[]): SetRecord {
-  const empty = summarize(head, content, { declared: [], templates: [], rules: [], records: new Map() });
-  return { ...empty, ...contentsOf(drafts), collections: collectionsOf(drafts, []) };
 }
 
 /** Each pool's template, filled in for a placeholder member, because members change without the set reconciler. */
@@ -78,8 +76,9 @@ export function templatesOf(content: ResourceSet): (ResourceSpec & Pick<Draft, "
 export function collectionsOf(
   resources: readonly Pick<Draft, "id" | "policy">[],
   rules: readonly SelectorRuleDraft[],
+  others: SetRecord["collections"] = {},
 ): SetRecord["collections"] {
-  const periods = new Map<string, number>();
+  const periods = new Map(Object.entries(others));
   const add = (partition: string, period: number): void => {
     periods.set(partition, Math.min(period, periods.get(partition) ?? period));
   };
