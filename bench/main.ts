@@ -17,6 +17,8 @@ const NAMES = [
   "million",
   "large-set",
   "store-calls",
+  "first-sync",
+  "quiet-sync",
   "estate-size",
   "history",
   "pools",

@@ -27,7 +27,8 @@ async function estateOf(size: number, setCount = 1, { policy, entries = [] }: Ex
   const counts = { reads: 0, writes: 0 };
   const world = createWorld({ store: counted(createMemoryStore(), counts) });
   const resources = Array.from({ length: size }, (_, index) => widget(`w${index}`));
-  const setOf = (members: object[], index: number) => set([...members, ...entries], { ...CORRECT, ...policy }, `set-${index}`);
+  const setOf = (members: object[], index: number) =>
+    set([...members, ...entries], { ...CORRECT, ...policy }, `set-${index}`);
   const shares = Array.from({ length: setCount }, (_, at) => resources.filter((_, index) => index % setCount === at));
   world.azure.seed(GROUP, group().body);
   for (const [index, share] of shares.entries()) {
