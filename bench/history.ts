@@ -32,11 +32,11 @@ export async function run({ scale }: Options): Promise<void> {
     await fill(join(folder, ".armature"), start, Math.round(ENTRIES * scale));
     const month = ["--since", isoTime(start + 180 * DAY), "--until", isoTime(start + 210 * DAY)];
 
-    for (const command of ["history", "report"]) {
+    for (const command of ["history", "report", "report --format csv", "report --format json"]) {
       // In turns, so that other work on the machine slows both alike.
       const runs = Array.from({ length: RUNS }, () => ({
-        whole: measure(folder, [executable, command]),
-        month: measure(folder, [executable, command, ...month]),
+        whole: measure(folder, [executable, ...command.split(" ")]),
+        month: measure(folder, [executable, ...command.split(" "), ...month]),
       }));
       const median = (span: "whole" | "month"): number =>
         percentile(

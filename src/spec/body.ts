@@ -14,8 +14,9 @@ export type Resolve = (target: string, trail: Trail) => string | undefined;
 /** These types have a field called `tags` that holds keywords, and is not ARM's mapping of names to text. */
 const TAGS_ARE_A_LIST = /^Microsoft\.(Insights\/components\/favorites|ApiManagement\/service\/properties)$/i;
 
-/** A checked copy of the body, in which each `$resource` holds a full id. Trails start at the body. */
+/** The checked body, in which each `$resource` holds a full id. It is a copy if it has references. Trails start at the body. */
 export function readBody(body: JsonObject, type: string, resolve: Resolve, report: ReportProblem): JsonObject {
+  let hasReferences = false;
   const readValue = (value: Json, trail: Trail): Json => {
     if (looksUnevaluated(value) && !(holdsExpressions(type) && /^properties$/i.test(String(trail[0])))) {
       report(trail, unevaluatedMessage(value));
@@ -28,7 +29,9 @@ export function readBody(body: JsonObject, type: string, resolve: Resolve, repor
       }
       return value;
     }
-    return isMeantAsReference(value) ? readReference(value, trail, resolve, report) : readObject(value, trail);
+    if (!isMeantAsReference(value)) return readObject(value, trail);
+    hasReferences = true;
+    return readReference(value, trail, resolve, report);
   };
   const readObject = (object: JsonObject, trail: Trail): JsonObject =>
     mapFields(object, (value, key) => readValue(value, [...trail, key]));
@@ -43,7 +46,8 @@ export function readBody(body: JsonObject, type: string, resolve: Resolve, repor
     const variable = key.toLowerCase() === "location" && typeof value === "string" && undeclaredVariable(value);
     if (variable) report([key], variable);
   }
-  return readObject(body, []);
+  const resolved = readObject(body, []);
+  return hasReferences ? resolved : body;
 }
 
 function isMeantAsReference(object: JsonObject): boolean {

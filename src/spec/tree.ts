@@ -10,8 +10,11 @@ export const TOO_DEEP = `nesting is deeper than ${MAX_DEPTH} levels`;
 /** Loading costs time and memory for each value, however short, so values are limited as well as bytes. */
 const MAX_VALUES = 2_000_000;
 
-/** A node's weight apart from its text, chosen so that expanding to `MAX_BYTES` makes at most a million values. */
-const NODE_WEIGHT = MAX_BYTES / 2 ** 20;
+/**
+ * A node's weight apart from its text, chosen so that expanding to `MAX_BYTES` makes at most a million values.
+ * It is whole, because V8 gives each fraction in an object an allocation of its own.
+ */
+const NODE_WEIGHT = Math.ceil(MAX_BYTES / 2 ** 20);
 
 interface Measures {
   /** Where the node starts in the text. For a mapping's value, where its key starts. */
