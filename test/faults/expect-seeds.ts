@@ -3,7 +3,7 @@ import { FIRST_POLICY_SEED } from "./policies/scenes.ts";
 import { LAST_PLAIN_SEED } from "./scenes.ts";
 import { buildSimulation, describeOutcome, type Order, type Outcome } from "./simulation.ts";
 
-const range = (from: number, count: number) => Array.from({ length: count }, (_, at) => from + at);
+export const range = (from: number, count: number) => Array.from({ length: count }, (_, at) => from + at);
 
 /** Seeds with policies, and a few of each older kind. */
 export const FIXED_SEEDS = [...range(FIRST_POLICY_SEED, 150), ...range(1, 40), ...range(LAST_PLAIN_SEED + 1, 10)];

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { FIXED_SEEDS } from "./expect-seeds.ts";
+import { FIXED_SEEDS, range } from "./expect-seeds.ts";
 import { POLICY_SABOTAGE } from "./policies/sabotage.ts";
 import { FIRST_POLICY_SEED } from "./policies/scenes.ts";
 import { buildSimulation, type Patch, type Sabotage } from "./simulation.ts";
@@ -100,10 +100,8 @@ async function broken(patches: Patch[]) {
 test.each([...SABOTAGE, ...POLICY_SABOTAGE])(
   "without $safeguard, the check $check fails",
   async ({ seed = 1, check, patches }) => {
-    const outcomes = await (await broken(patches)).run({
-      seeds: [seed, ...(seed < FIRST_POLICY_SEED ? FIXED_SEEDS.toSorted((a, b) => a - b) : FIXED_SEEDS)],
-      until: check,
-    });
+    const others = seed < FIRST_POLICY_SEED ? range(1, 200) : FIXED_SEEDS;
+    const outcomes = await (await broken(patches)).run({ seeds: [seed, ...others], until: check });
     expect(outcomes.at(-1).failure?.check).toBe(check);
   },
 );
