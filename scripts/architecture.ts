@@ -42,7 +42,7 @@ export const ARCHITECTURE: Architecture = {
 
   pure: {
     "src/reconcilers/resource": [
-      "!(reconcile|dry-run|load|observe|preconditions|deletion|reservations|secrets|execute|unseen-lists|twin-assignment|look-up|publish)",
+      "!(reconcile|dry-run|load|observe|preconditions|deletion|reservations|secrets|execute|unseen-lists|twin-assignment|unaffected|look-up|publish)",
     ],
     "src/reconcilers/set": [
       "additions-rules",

@@ -8,12 +8,8 @@ const CONTEXT_LENGTH = 40;
 type Author = Pick<Change, "caller" | "source" | "candidate">;
 
 /** The Activity Log does not say what a write changed, so a name from there is marked. */
-export function nameOfAuthor(author: Author): string | undefined {
-  return author.caller !== undefined && isLastWriter(author) ? `${author.caller} (the last writer)` : author.caller;
-}
-
-export function isLastWriter({ source, candidate }: Author): boolean {
-  return source === "activity-log" && !candidate;
+export function nameOfAuthor({ caller, source, candidate }: Author): string | undefined {
+  return caller !== undefined && source === "activity-log" && !candidate ? `${caller} (last writer)` : caller;
 }
 
 /** Describes a difference in one line. `quote` wraps each piece of text that comes from a user or from Azure. */

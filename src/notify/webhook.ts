@@ -66,9 +66,8 @@ export function stepEvent({ id, kind, at, incident, added }: IncidentStep): Clou
   return event;
 }
 
-function differenceView({ path, kind, desired, actual, ...rest }: Difference): object {
-  const authors = "changedBy" in rest && Array.isArray(rest.changedBy) ? rest.changedBy.map(withIsoTime) : undefined;
-  return { path, kind, desired, actual, changedBy: authors };
+function differenceView({ path, kind, desired, actual, changedBy }: Difference): object {
+  return { path, kind, desired, actual, changedBy: changedBy?.map(withIsoTime) };
 }
 
 function withIsoTime(value: object): object {

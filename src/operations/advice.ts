@@ -25,16 +25,26 @@ export function adviseOnResource(view: ResourceView, { pauses, flags }: AdviceCo
     const undo = { purpose: "Take the acceptance back", command: `armature accept ${shellWord(id)} --undo` };
     return { steps: withFlags([undo], flags) };
   }
-  const covering = pauses.filter(({ target }) => pauseCovers(target, view, state === "unwanted"));
   // A pool's members are Armature's to replace, and nothing can be accepted during Armature's own write.
   const isAcceptable = pool === undefined && state !== "reconciling" && state !== "unknown";
-  return advise(view, id, covering, flags, isAcceptable ? incident?.state : undefined);
+  return advise(view, id, pausesOn(view, pauses), flags, isAcceptable ? incident?.state : undefined);
 }
 
 export function adviseOnPool(view: PoolView, { pauses, flags }: AdviceContext): Advice {
-  const { set, members } = view;
-  const covering = pauses.filter(({ target }) => members.some(({ id }) => pauseCovers(target, { id, set }, true)));
-  return advise(view, set, covering, flags);
+  return advise(view, view.set, pausesOn(view, pauses), flags);
+}
+
+export function pausesOn(view: ResourceView | PoolView, pauses: readonly PauseView[]): PauseView[] {
+  return pauses.filter(({ target }) =>
+    "members" in view
+      ? view.members.some(({ id }) => pauseCovers(target, { id, set: view.set }, true))
+      : pauseCovers(target, view, view.state === "unwanted"),
+  );
+}
+
+/** The reconciler meets a pause only when it comes to write, which may be after a grace period or a pool's timeout. */
+export function heldBy([pause]: PauseView[]): { kind: "held"; why: string } | undefined {
+  return pause && { kind: "held", why: `paused by ${pause.by}` };
 }
 
 export function withFlags(steps: NextStep[], flags: string): NextStep[] {
@@ -64,10 +74,7 @@ function responseOf(
   if (incident === undefined || state === "in-sync") return undefined;
   const { response } = incident;
   if (response.kind !== "correcting") return response;
-  // The reconciler meets a pause only when it comes to write, which may be after a grace period.
-  const [pause] = pauses;
-  if (pause) return { kind: "held", why: `paused by ${pause.by}` };
-  return { kind: "correcting", at: response.at === undefined ? undefined : Date.parse(response.at) };
+  return heldBy(pauses) ?? { kind: "correcting", at: response.at === undefined ? undefined : Date.parse(response.at) };
 }
 
 function outlookOf(response: IncidentResponse, { message }: ResourceView | PoolView): string {

@@ -8,6 +8,7 @@ import { type HistoryEntry, type HistoryKind, readHistory } from "../state/histo
 import { type IncidentQuery, readIncidents } from "../state/incident-log.ts";
 import type { Differing, Incident } from "../state/incidents.ts";
 import type { State } from "../state/state.ts";
+import { heldBy, pausesOn } from "./advice.ts";
 import type { Audit, AuditedIncident, TagHold, Unchecked } from "./audit-model.ts";
 import { historyView } from "./history-view.ts";
 import type { PauseView, Report, ResourceView } from "./report-model.ts";
@@ -28,7 +29,7 @@ export async function readAudit(state: State, query: IncidentQuery, now: number)
     set,
     since: since === undefined ? undefined : isoTime(since),
     until: until === undefined ? undefined : isoTime(until),
-    incidents: incidents.map(auditedIncident),
+    incidents: withPauses(incidents.map(auditedIncident), report),
     otherDrift: withoutIncident(entries("drift", "corrected"), incidents).map(historyView),
     acceptances: {
       standing: report.resources.flatMap(
@@ -69,6 +70,13 @@ function auditedIncident(stored: Incident): AuditedIncident {
     earlier: stored.earlier && differingView(stored.earlier),
     ...(closedAt === undefined ? { response } : { closedAt: isoTime(closedAt), how, reason, closedBy }),
   };
+}
+
+/** An incident that awaits its correction is shown as held while a pause covers it, as `status` shows it. */
+function withPauses(incidents: AuditedIncident[], { resources, pools, pauses }: Report): AuditedIncident[] {
+  const waiting = [...resources, ...pools].filter(({ incident }) => incident?.response.kind === "correcting");
+  const held = new Map(waiting.map((view) => [view.incident?.incident, heldBy(pausesOn(view, pauses))]));
+  return incidents.map((it) => (it.response ? { ...it, response: held.get(it.incident) ?? it.response } : it));
 }
 
 function differingView({ differences, changedBy }: Differing): Pick<AuditedIncident, "differences" | "changedBy"> {

@@ -3,12 +3,14 @@ import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
 import { cell } from "../../src/cli/audit/csv.ts";
 import { auditPage } from "../../src/cli/audit/page.ts";
 import { readAudit } from "../../src/operations/audit.ts";
+import { pause } from "../../src/operations/pause.ts";
 import { saveIncident } from "../../src/state/incident-log.ts";
 import { State } from "../../src/state/state.ts";
 import { createMemoryStore } from "../../src/store/memory.ts";
 import { BROWSER, launchBrowser } from "../dashboard/support.ts";
 import { createWorkspace } from "../support/cli.ts";
 import { group, set, storage } from "../support/estate.ts";
+import { settled } from "../support/world.ts";
 import { incident, MARCH, variedIncident } from "./support.ts";
 
 const MARKUP = '<img src="http://127.0.0.1:9/x"><script>document.title="ran"</script> & Zoë';
@@ -25,6 +27,18 @@ test.each([
   ["1b4e28ba-2fa1-11d2-883f-0016d3cca427", '"1b4e28ba-2fa1-11d2-883f-0016d3cca427"'],
   [90, "90"],
 ])("the cell for %j", (value, written) => expect(cell(value)).toBe(written));
+
+test("a correction that waits out its grace period is held once a pause covers it", async () => {
+  const logs = storage("logs");
+  const world = await settled([logs], { correctDrift: { enabled: true, after: "1h" } });
+  world.azure.edit(logs.id, (body) => (body.properties.minimumTlsVersion = "TLS1_0"));
+  await world.sync();
+  const responses = async () =>
+    (await readAudit(world.state, {}, world.clock.now())).incidents.map((it) => it.response);
+  expect(await responses()).toMatchObject([{ kind: "correcting" }]);
+  await pause(world.desk, { kind: "set", set: "hub" });
+  expect(await responses()).toEqual([{ kind: "held", why: "paused by tester" }]);
+});
 
 test("each format accounts for an accepted drift and a pause, and shows no secret", async () => {
   const { azure, cli, json, write } = await createWorkspace();

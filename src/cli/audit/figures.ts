@@ -1,9 +1,8 @@
 /** The counts and times that a report draws from its incidents. */
 import { DAY, HOUR, isoTime } from "../../base/clock.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { isLastWriter } from "../../diff/describe.ts";
+import { nameOfAuthor } from "../../diff/describe.ts";
 import type { Audit, AuditedIncident } from "../../operations/audit-model.ts";
-import type { ChangeView } from "../../operations/report-model.ts";
 import type { How } from "../../state/incidents.ts";
 
 export type Outcome = How | "open";
@@ -26,14 +25,8 @@ export function timesToClose(incidents: AuditedIncident[], audit: Audit): number
   return [0.5, 0.9, 1].flatMap((share) => times[Math.ceil(share * times.length) - 1] ?? []);
 }
 
-/** The Activity Log names who wrote last, who may have changed something else, so such a name is marked. */
-export function nameOf(change: ChangeView): string {
-  const { caller } = change;
-  return caller === undefined ? "unknown" : isLastWriter(change) ? `${caller} (last writer)` : caller;
-}
-
 export function authorsOf({ changedBy }: Pick<AuditedIncident, "changedBy">): string[] {
-  return [...new Set(changedBy.filter(({ caller }) => caller !== undefined).map(nameOf))];
+  return [...new Set(changedBy.flatMap((change) => nameOfAuthor(change) ?? []))];
 }
 
 /** The most frequent first. An incident counts for each of its authors, or for `undefined` if it has none. */

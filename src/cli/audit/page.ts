@@ -1,11 +1,12 @@
 /** A report as one HTML page, which has no script and fetches nothing. */
 import { plural } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
+import { nameOfAuthor } from "../../diff/describe.ts";
 import type { Audit, AuditedIncident } from "../../operations/audit-model.ts";
 import type { HistoryView } from "../../operations/history-view.ts";
 import type { ChangeView, DifferenceView } from "../../operations/report-model.ts";
 import { describeDifference, describeTarget, displayName, withoutSoleAuthor } from "../render/words.ts";
-import { nameOf, outcomeOf, timeToClose } from "./figures.ts";
+import { outcomeOf, timeToClose } from "./figures.ts";
 import { type Content, count, detail, type Html, html, line, readable, table, time } from "./html.ts";
 import { STYLE } from "./style.ts";
 import { breakdown, describeDuration, outcomeLabel, totals } from "./summary.ts";
@@ -154,5 +155,5 @@ function difference(view: DifferenceView): Html {
 }
 
 function change(view: ChangeView): Html {
-  return line([nameOf(view), detail(time(view.at))]);
+  return line([nameOfAuthor(view) ?? "unknown", detail(time(view.at))]);
 }

@@ -1,7 +1,7 @@
 /** Small pieces that several views share. */
 
 import type { ComponentChildren, JSX } from "preact";
-import { isLastWriter } from "../../diff/describe.ts";
+import { nameOfAuthor } from "../../diff/describe.ts";
 import type { ChangeView, MemberView } from "../../operations/report-model.ts";
 import { parseId, shortName } from "../../spec/id.ts";
 import type { Severity } from "../../spec/model.ts";
@@ -92,13 +92,8 @@ export function namesOf(id: string): { name: string; where: string } {
   };
 }
 
-/** The Activity Log names only a resource's last writer, who may have changed something else. */
-export function authorOf(change: ChangeView): string | undefined {
-  return change.caller && isLastWriter(change) ? `${change.caller} (last writer)` : change.caller;
-}
-
 export function authorsOf(changes: ChangeView[]): string {
-  return [...new Set(changes.flatMap((change) => authorOf(change) ?? []))].join(", ") || "author unknown";
+  return [...new Set(changes.flatMap((change) => nameOfAuthor(change) ?? []))].join(", ") || "author unknown";
 }
 
 export function Pager({

@@ -1,11 +1,12 @@
 /** The body of the detail panel: what is wrong, what to do about it, and who did it. */
 import type { JSX } from "preact";
 import { plural } from "../../base/text.ts";
+import { nameOfAuthor } from "../../diff/describe.ts";
 import type { AcceptanceView, ChangeView, DifferenceView, ResourceView } from "../../operations/report-model.ts";
 import { type ClosedIncident, isUnwell, type PoolDetail, type ResourceDetail } from "../api.ts";
 import { AdviceBox, Outcome } from "./advice.tsx";
 import { Differences } from "./differences.tsx";
-import { authorOf, Facts, HealthBadge, Link, SeverityBadge, StateBadge } from "./parts.tsx";
+import { Facts, HealthBadge, Link, SeverityBadge, StateBadge } from "./parts.tsx";
 import { MemberRemarks } from "./pools.tsx";
 import { exactTime, readable, Time } from "./time.tsx";
 
@@ -110,7 +111,7 @@ function Authors({ changes }: { changes: ChangeView[] }): JSX.Element {
         <Facts
           key={`${change.at} ${change.operation} ${change.correlationId}`}
           facts={{
-            Caller: authorOf(change) ?? "author unknown",
+            Caller: nameOfAuthor(change) ?? "author unknown",
             Time: exactTime(change.at),
             Operation: change.operation,
             Correlation: change.correlationId,
