@@ -84,8 +84,7 @@ export function createCloud(settings: CloudOptions): Cloud {
     delete: (target, options) => write("delete", "DELETE", target, undefined, options),
     tag: (id, operation, tags, options) =>
       write("tag", "PATCH", { id, apiVersion: RESOURCES_API_VERSION }, { operation, properties: { tags } }, options),
-    reserve: (kind, id, options) =>
-      sender.reserve({ kind, path: kind === "tag" ? tagsPath(id) : id }, options?.urgent ?? false),
+    reserve: (kind, id, options) => sender.reserve({ kind, path: kind === "tag" ? tagsPath(id) : id }, options),
 
     async listAction({ id, apiVersion }, options) {
       const url = urlOf(endpoint, id, apiVersion);

@@ -85,6 +85,11 @@ export interface Target {
   apiVersion: string;
 }
 
+export interface ReserveOptions extends CallOptions {
+  /** The retry time that the budget gave this caller earlier. If it must still wait, it keeps that time. */
+  promised?: number;
+}
+
 export interface CallOptions {
   /** May spend the budget's reserve for events. */
   urgent?: boolean;
@@ -141,7 +146,7 @@ export interface Cloud {
   ): Promise<Progress>;
   poll(operation: Operation, options?: CallOptions): Promise<PollResult>;
   /** Takes a write's budget ahead of the GET that precedes the write, so that a deferred write wastes no GET. */
-  reserve(kind: "write" | "delete" | "tag", id: string, options?: CallOptions): Promise<Permit | Failed>;
+  reserve(kind: "write" | "delete" | "tag", id: string, options?: ReserveOptions): Promise<Permit | Failed>;
   /** The types of a provider, such as `virtualNetworks/subnets`, with their API versions. Cached. */
   providerTypes(
     subscription: string | undefined,

@@ -4,7 +4,7 @@ import type { HttpClient } from "@azure/core-rest-pipeline";
 import type { Clock } from "../base/clock.ts";
 import type { Budget, Grant } from "./budget/budget.ts";
 import type { ArmCall, CallKind } from "./budget/limits.ts";
-import type { CallOptions, Failed, FailureClass, Permit } from "./cloud.ts";
+import type { CallOptions, Failed, FailureClass, Permit, ReserveOptions } from "./cloud.ts";
 import { failureOf } from "./errors.ts";
 import { createLogin } from "./login.ts";
 import { isSuccess, type Method, type Reply } from "./reply.ts";
@@ -28,7 +28,7 @@ export interface CloudOptions {
 }
 
 interface Sender {
-  reserve(call: ArmCall, urgent: boolean): Promise<Permit | Failed>;
+  reserve(call: ArmCall, options?: ReserveOptions): Promise<Permit | Failed>;
   send(call: ArmCall, request: ArmRequest, options?: CallOptions & { permit?: Permit }): Promise<Reply | Failed>;
 }
 
@@ -53,8 +53,8 @@ export function createSender(
   }
 
   return {
-    async reserve(call, urgent) {
-      const grant = await budget.take(call, urgent);
+    async reserve(call, options) {
+      const grant = await budget.take(call, options);
       if (grant.kind === "failed") return grant;
       const permit: Permit = { kind: "permit", release: async () => redeem(permit, call.kind)?.release() };
       unspent.set(permit, { kind: call.kind, grant });
@@ -64,7 +64,7 @@ export function createSender(
     async send(call, request, { urgent = false, followUp, permit } = {}) {
       const token = await login.token();
       if (typeof token !== "string") return token;
-      const grant = redeem(permit, call.kind) ?? (await budget.take(call, urgent, followUp));
+      const grant = redeem(permit, call.kind) ?? (await budget.take(call, { urgent, followUp }));
       if (grant.kind === "failed") return grant;
       const refusal = grant.refusal();
       if (refusal !== undefined) {

@@ -129,7 +129,8 @@ function pendingMessages(
     .map(({ key, holder, dueAt, askedAt }): Message => {
       // Reconcile at once if the previous reconcile never finished, or if a wrong clock set `dueAt`.
       if (holder || dueAt === undefined || isFuture(askedAt, now)) {
-        return { key, cause: "look", urgent: false, at: now };
+        // A holder that is alive may yet settle the resource. If it is dead, the worker makes this a `look`.
+        return { key, cause: holder && key.kind === "resource" ? "unsettled" : "look", urgent: false, at: now };
       }
       return { key, cause: "due", urgent: false, at: Math.max(dueAt, now) };
     });

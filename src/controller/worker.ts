@@ -1,6 +1,6 @@
 /** Handles one message: takes the lease on its key, runs the reconciler, and requeues the key as the result asks. */
 
-import { SECOND } from "../base/clock.ts";
+import { isFuture, SECOND } from "../base/clock.ts";
 import { messageOf, UserError } from "../base/errors.ts";
 import { enqueueMembers } from "../events/beneath.ts";
 import type { Post } from "../notify/post.ts";
@@ -74,7 +74,7 @@ function isNeeded({ cause, at }: Message, lease: Lease | undefined, signalled: b
 
 /** Takes the key's signal. A signal, or a previous reconcile that never finished, overrides the message's cause. */
 async function requestFor(
-  { state }: Context,
+  { state, clock }: Context,
   message: Message,
   lease: HeldLease,
   signal?: Stored<Signal>,
@@ -90,7 +90,10 @@ async function requestFor(
   const changes = lease.changes();
   const unfinished = lease.found?.holder !== undefined || lease.found?.crashes !== undefined;
   const cause = signalled ? "signal" : unfinished ? "look" : message.cause;
-  return { cause, urgent: message.urgent || changes.length > 0, unfinished, changes, renewLease: () => lease.renew() };
+  const urgent = message.urgent || changes.length > 0;
+  const { dueAt = 0, askedAt } = lease.found ?? {};
+  const isEarly = dueAt > clock.now() && !isFuture(askedAt, clock.now());
+  return { cause, urgent, unfinished, changes, ...(isEarly && { dueAt }), renewLease: () => lease.renew() };
 }
 
 /** Passes on the key's manual request, if any, and keeps the part that the reconciler has yet to serve. */

@@ -20,21 +20,29 @@ const bodySchema = z.object({
     z.object({ kind: z.literal("members"), group: name, which: z.enum(["all", "held"]) }),
   ]),
   cause: z.enum(["signal", "look", "dependency", "due"]),
+  // The cause `unsettled` travels as a `look` with this mark, so that release 0.1.0 handles it too.
+  unsettled: z.boolean().optional(),
   urgent: z.boolean(),
   at: z.number(),
 });
 
 /** What travels over Service Bus. */
 export function messageBody({ key, cause, urgent, at }: Message): z.infer<typeof bodySchema> {
-  return { format: FORMAT, key, cause, urgent, at };
+  return {
+    format: FORMAT,
+    key,
+    urgent,
+    at,
+    ...(cause === "unsettled" ? { cause: "look", unsettled: true } : { cause }),
+  };
 }
 
 /** Accepts an object, JSON text or bytes. Undefined for a body that is malformed or of another format. */
 export function parseMessage(body: unknown): Message | undefined {
   const parsed = bodySchema.safeParse(decode(body));
   if (!parsed.success) return undefined;
-  const { key, cause, urgent, at } = parsed.data;
-  return { key, cause, urgent, at };
+  const { key, cause, unsettled, urgent, at } = parsed.data;
+  return { key, cause: unsettled && cause === "look" ? "unsettled" : cause, urgent, at };
 }
 
 export function parseKey(value: unknown): Key | undefined {

@@ -17,10 +17,11 @@ export interface Message {
   /**
    * - `signal`: something happened to the key, and its row in `signals` says what.
    * - `look`: routine, such as a resync or a new declaration.
+   * - `unsettled`: a `look` that several may ask for, and that is skipped if the resource is in sync by then.
    * - `dependency`: something that the key depends on has settled.
    * - `due`: the requeue time that the last reconcile asked for has come.
    */
-  cause: "signal" | "look" | "dependency" | "due";
+  cause: "signal" | "look" | "unsettled" | "dependency" | "due";
   /** Goes ahead of routine work, and may spend the budget's reserve. */
   urgent: boolean;
   /** Not to be delivered before this time. */

@@ -10,6 +10,8 @@ export interface Request {
   urgent: boolean;
   /** The previous reconcile was cut short, perhaps after it had saved its work and before it had enqueued others. */
   unfinished?: boolean;
+  /** When the previous reconcile asked to be continued, if that time is still to come. */
+  dueAt?: number;
   /** The writes that events have reported since the previous reconcile. */
   changes: Change[];
   manual?: ManualRequest;
@@ -32,7 +34,7 @@ export interface ManualRequest {
 /** Another key to reconcile. Items with the cause `signal` are collapsed in the store, so they are cheap to repeat. */
 export interface WorkItem {
   key: Key;
-  cause: "signal" | "look" | "dependency";
+  cause: "signal" | "look" | "unsettled" | "dependency";
 }
 
 /** What a reconciler answers. One that throws is retried with backoff. */

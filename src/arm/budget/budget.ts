@@ -2,7 +2,7 @@
 import { type Clock, isoTime, isRecent, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Store } from "../../store/store.ts";
-import type { Failed } from "../cloud.ts";
+import type { Failed, ReserveOptions } from "../cloud.ts";
 import { failed } from "../errors.ts";
 import type { Reply } from "../reply.ts";
 import {
@@ -25,7 +25,7 @@ import { RetryTimes } from "./retry-times.ts";
 import { type ThrottleSignal, throttleSignalIn } from "./signals.ts";
 
 export interface Budget {
-  take(call: ArmCall, urgent: boolean, followUp?: boolean): Promise<Grant | Failed>;
+  take(call: ArmCall, options?: ReserveOptions): Promise<Grant | Failed>;
 }
 
 /** The right to make one call. No method throws. */
@@ -74,12 +74,12 @@ class SubscriptionBudget {
     this.#clock = clock;
   }
 
-  async take(call: ArmCall, charge: Charge, lane: Lane): Promise<Grant | Failed> {
+  async take(call: ArmCall, charge: Charge, lane: Lane, promised?: number): Promise<Grant | Failed> {
     const caller = `${lane} ${call.kind} ${call.path}`;
-    const promised = this.#retryTimes.take(caller, this.#clock.now());
+    const known = this.#retryTimes.take(caller, this.#clock.now());
     let result: TakeResult;
     try {
-      result = await this.#takeToken(charge, lane, promised);
+      result = await this.#takeToken(charge, lane, promised ?? known);
     } catch (error) {
       return deferred(BUDGET_UNAVAILABLE, `Cannot use the request budget in the store: ${messageOf(error)}`, SECOND);
     }
@@ -170,7 +170,7 @@ export function createBudget({ store, clock }: { store: Store; clock: Clock }): 
   const budgets = new Map<string, SubscriptionBudget>();
   const retryTimes = new RetryTimes();
   return {
-    take(call, urgent, followUp = false) {
+    take(call, { urgent, followUp, promised } = {}) {
       const charge = chargeFor(call);
       const name = `${charge.subscription}/${charge.rowKey}`;
       let budget = budgets.get(name);
@@ -184,7 +184,7 @@ export function createBudget({ store, clock }: { store: Store; clock: Clock }): 
         budgets.set(name, budget);
       }
       const finishes = followUp || (urgent && charge.rowKey !== "reads");
-      return budget.take(call, charge, finishes ? "finishing" : urgent ? "urgent" : "routine");
+      return budget.take(call, charge, finishes ? "finishing" : urgent ? "urgent" : "routine", promised);
     },
   };
 }

@@ -116,13 +116,14 @@ export function withBackoffReset({ declaration, cause }: Task, record: WorkingRe
   return cause === "dependency" && writeBackoff ? { ...record, writeBackoff: { ...writeBackoff, retryAt: 0 } } : record;
 }
 
-/** Whether a dependency's message can be skipped: the resource is in sync, and takes no value from another. */
+/** Whether a message with the cause `dependency` or `unsettled` can be skipped: the resource is in sync, and takes no value from another. */
 export function isUnaffected(
   { declaration, cause, manual }: Pick<Task, "declaration" | "cause" | "manual">,
   record: WorkingRecord,
 ): boolean {
   const { generation, status, observedHash, changes, phase, otherWrite } = record;
-  if (cause !== "dependency" || manual || changes || phase.kind !== "idle" || otherWrite) return false;
+  const isOptional = cause === "dependency" || cause === "unsettled";
+  if (!isOptional || manual || changes || phase.kind !== "idle" || otherWrite) return false;
   // Skipping would drop the requeue for the time at which an acceptance ends.
   if (record.acceptances) return false;
   const settled = generation === declaration.generation && status.state === "in-sync" && observedHash !== undefined;

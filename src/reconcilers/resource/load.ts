@@ -62,18 +62,30 @@ export async function load(
   return { declarations, stored, initial };
 }
 
-type TaskSource = Pick<Task, "declaration" | "all" | "cause" | "urgent" | "manual"> & {
+type TaskSource = Pick<Task, "declaration" | "all" | "cause" | "urgent" | "manual" | "dueAt"> & {
   owner?: Owner;
   lapsed?: boolean;
 };
 
 export async function loadTask(context: Context, source: TaskSource): Promise<Task> {
-  const { declaration, all, cause, urgent, manual } = source;
+  const { declaration, all, cause, urgent, manual, dueAt } = source;
   const role = source.lapsed ? { kind: "lapsed" as const } : await roleBesideParent(context, source);
   const inScope = allowsScope(context.settings, declaration.id);
   const movedInline =
     declaration.dropped !== undefined && (await inlineParentOf(context, declaration.id)) !== undefined;
-  return { declaration, all, cause, urgent, manual, role, inScope, movedInline, dryRun: false, random: context.random };
+  return {
+    declaration,
+    all,
+    cause,
+    urgent,
+    manual,
+    dueAt,
+    role,
+    inScope,
+    movedInline,
+    dryRun: false,
+    random: context.random,
+  };
 }
 
 /** A selector that corrected a child which its parent's body declares would fight the parent's set over it. */

@@ -25,7 +25,7 @@ import type { Role } from "./ownership.ts";
 import type { WorkingRecord } from "./record.ts";
 
 /** One declaration of a resource, and the facts about it that do not change during a reconcile. */
-export interface Task extends Pick<Request, "cause" | "urgent" | "manual"> {
+export interface Task extends Pick<Request, "cause" | "urgent" | "manual" | "dueAt"> {
   /** What Azure has recorded of the resource's writes, if it was asked just before a correction. */
   evidence?: Evidence;
   declaration: Declaration;

@@ -35,8 +35,10 @@ export async function reserve(io: TaskIO, task: Task, record: WorkingRecord): Pr
   if (needsLock && !(await io.permits.lock(io, task))) {
     return waitForParentLock(io.clock.now());
   }
-  const refusal =
-    likely && (await io.permits.take(io, task, declaration.dropped || isForbidden(declaration) ? "delete" : "write"));
+  const kind = declaration.dropped || isForbidden(declaration) ? "delete" : "write";
+  // Woken before its turn, perhaps by another worker, it keeps that turn. A second one would leave the first unused.
+  const promised = record.status.reason === "WaitingForBudget" && !task.urgent ? task.dueAt : undefined;
+  const refusal = likely && (await io.permits.take(io, task, kind, promised));
   return refusal ? waitForBudget(refusal, io.clock.now()) : undefined;
 }
 
@@ -85,10 +87,15 @@ export class Permits {
   }
 
   /** Exchanges a permit of another kind. A failure means that the budget has no room yet. */
-  async take({ cloud }: Context, { declaration, urgent }: Task, kind: PermitKind): Promise<Failure | undefined> {
+  async take(
+    { cloud }: Context,
+    { declaration, urgent }: Task,
+    kind: PermitKind,
+    promised?: number,
+  ): Promise<Failure | undefined> {
     if (this.held && this.#kind === kind) return undefined;
     await this.release();
-    const reserved = await cloud.reserve(kind, declaration.id, { urgent });
+    const reserved = await cloud.reserve(kind, declaration.id, { urgent, promised });
     if (reserved.kind === "failed") return reserved.failure;
     [this.held, this.#kind] = [reserved, kind];
     return undefined;

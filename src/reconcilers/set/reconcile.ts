@@ -3,6 +3,7 @@
 import { SECOND } from "../../base/clock.ts";
 import { sameJson } from "../../base/json.ts";
 import type { Context } from "../../observe/context.ts";
+import { idKey } from "../../spec/id.ts";
 import type { Declaration, SetRecord } from "../../state/documents.ts";
 import { addHistory } from "../../state/history.ts";
 import { nameKey, revisionKey } from "../../state/keys.ts";
@@ -11,16 +12,8 @@ import type { ResourceRecord } from "../../state/resource-record.ts";
 import { isBehind } from "../../state/state.ts";
 import { type Commit, committer, LeaseLost } from "../commit.ts";
 import { markSetBehind } from "../mark-behind.ts";
-import {
-  poolItem,
-  type Request,
-  type Result,
-  resourceItem,
-  settled,
-  sweepItem,
-  type WorkItem,
-  waiting,
-} from "../reconciler.ts";
+import { poolItem, type Request, type Result, settled, sweepItem, type WorkItem, waiting } from "../reconciler.ts";
+import { itemFor } from "../unsettled.ts";
 import { outOfBounds, tooNew } from "./admission.ts";
 import { workOnChanges } from "./changes.ts";
 import { destinationsFor } from "./destinations.ts";
@@ -57,11 +50,15 @@ export async function reconcileSet(context: Context, name: string, request: Requ
 }
 
 /** Parents go first, because a new resource that is reached before its dependencies must be reconciled twice. */
-function resourceItems(due: readonly Declaration[]): WorkItem[] {
+function resourceItems(due: readonly Declaration[], records: ReadonlyMap<string, ResourceRecord>): WorkItem[] {
   return due
-    .map(({ id, dependsOn }) => ({ id, depth: id.split("/").length, needs: dependsOn.length }))
+    .map((it) => ({
+      item: itemFor(it, records.get(idKey(it.id))),
+      depth: it.id.split("/").length,
+      needs: it.dependsOn.length,
+    }))
     .sort((a, b) => a.depth - b.depth || a.needs - b.needs)
-    .map(({ id }) => resourceItem(id, "look"));
+    .map(({ item }) => item);
 }
 
 function outboxItems(...records: SetRecord[]): WorkItem[] {
@@ -117,7 +114,7 @@ async function declareRevision(
   // A resource that a prune waits for enqueues the set when it settles, but not if it settled just before that commit.
   const pruneBegan = after.prune.unwanted > 0 && before.prune.unwanted === 0;
   const items = [
-    ...resourceItems(due),
+    ...resourceItems(due, records),
     ...partitions.map((partition) => sweepItem(partition)),
     ...pools.map((pool) => poolItem(head.name, pool, "look")),
     ...(isNewHead ? outboxItems(before, after) : []),

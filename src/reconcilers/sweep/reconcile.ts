@@ -5,7 +5,8 @@ import { idKey } from "../../spec/id.ts";
 import { collectionKey, type SweepRecord, sweepRecordsOf } from "../../state/collections.ts";
 import { rewindSweepRecord } from "../../state/rewind.ts";
 import type { DamagedDocument } from "../../store/errors.ts";
-import { earliest, type Request, type Result, resourceItem, settled, waiting } from "../reconciler.ts";
+import { earliest, type Request, type Result, resourceItem, settled, type WorkItem, waiting } from "../reconciler.ts";
+import { itemFor } from "../unsettled.ts";
 import { beginSweep, cursorFor, newSearches, resumeDelay, withFinished, withoutExpired, workLeft } from "./cursor.ts";
 import { loadPartition, type Partition } from "./partition.ts";
 import { type Allowance, SweepReader } from "./reader.ts";
@@ -54,8 +55,14 @@ export async function reconcileSweep(context: Context, name: string, request: Re
   const retries = Object.values(record.failures).map(({ setback }) => setback.retryAt);
   return waiting(
     saved ? (resumeAt ?? earliest(...retries)) : clock.now() + SECOND,
-    ids.map((id) => resourceItem(id, "look")),
+    ids.map((id) => itemIn(partition, id)),
   );
+}
+
+function itemIn(partition: Partition, id: string): WorkItem {
+  const { declarations, record } = partition.knownOf(id);
+  const [only, another] = declarations;
+  return only && !another ? itemFor(only.value, record) : resourceItem(id, "look");
 }
 
 /** Advances the sweep as far as one allowance goes: first the selector rules' searches, then the declarations. */
