@@ -1,4 +1,9 @@
 /** The process that is measured: the engine with its timer and queue, for one resync period. */
+// A worker in Azure has these loaded, and they are much of its memory.
+import "@azure/data-tables";
+import "@azure/identity";
+import "@azure/service-bus";
+import "@azure/storage-blob";
 import { MINUTE } from "../../src/base/clock.ts";
 import { VirtualClock } from "../../src/simulator/virtual-clock.ts";
 import { subscriptionIn } from "../../src/spec/id.ts";

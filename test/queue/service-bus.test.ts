@@ -96,6 +96,12 @@ describe("a message body", () => {
     expect(parseMessage(form)).toEqual(look("a")),
   );
 
+  test("with the cause `unsettled` is a `look` to release 0.1.0", () => {
+    const message = { ...look("a"), cause: "unsettled" };
+    expect(messageBody(message).cause).toBe("look");
+    expect(parseMessage(JSON.stringify(messageBody(message)))).toEqual(message);
+  });
+
   test.for([undefined, null, "{", 7, look("a"), { ...body, format: 2 }, { ...body, key: { kind: "resource" } }])(
     "is not %j",
     (form) => expect(parseMessage(form)).toBeUndefined(),
