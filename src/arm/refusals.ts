@@ -31,3 +31,8 @@ export function isNoSuchCollection(failure: Failure): boolean {
 export function isLoginFailure({ status, code, class: kind }: Failure): boolean {
   return kind === "denied" && (status === 401 || /^LoginFailed$|AuthenticationToken/i.test(code));
 }
+
+/** Whether the same call may well succeed in a moment. */
+export function isTemporary(failure: Failure): boolean {
+  return failure.class === "deferred" || failure.class === "throttled" || failure.class === "transient";
+}

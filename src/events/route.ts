@@ -3,30 +3,20 @@
 import pLimit from "p-limit";
 import { factsOf } from "../catalog/facts.ts";
 import { repairFactsOf } from "../catalog/repairs/facts.ts";
-import { loadCandidate } from "../observe/additions.ts";
 import type { Context } from "../observe/context.ts";
 import { keyName } from "../queue/queue.ts";
-import { poolItem, resourceItem, sweepItem, type WorkItem } from "../reconcilers/reconciler.ts";
-import { declareAddition } from "../reconcilers/sweep/additions.ts";
-import {
-  apiVersionOf,
-  declareMatch,
-  existingMatch,
-  isExempt,
-  mayMatch,
-  type StoredResource,
-} from "../reconcilers/sweep/matches.ts";
+import { poolItem, resourceItem, type WorkItem } from "../reconcilers/reconciler.ts";
+import type { StoredResource } from "../reconcilers/sweep/matches.ts";
 import { ancestorsOf, idKey, type ResourceId } from "../spec/id.ts";
-import { matchesGroups } from "../spec/selector.ts";
-import { additionsPartition } from "../state/additions.ts";
 import { noteEvent } from "../state/arrivals.ts";
 import { declaresInline, embeddingsOf, isForbidden, isMatch } from "../state/declarations.ts";
 import type { Declaration, SelectorRule } from "../state/documents.ts";
-import { partitionFor, partitionOf, recordKey, selectorRuleKey } from "../state/keys.ts";
+import { partitionFor, recordKey } from "../state/keys.ts";
 import type { State } from "../state/state.ts";
 import { type Change, mergeChanges } from "../state/status.ts";
 import { unlessDamaged } from "../store/errors.ts";
 import { heldBeneath } from "./beneath.ts";
+import { declareIfAdded, declareMatches, type RulesFor, searchesWithin } from "./matches.ts";
 import { parseEvent, type ResourceEvent } from "./parse.ts";
 
 const PARALLEL_RESOURCES = 16;
@@ -101,69 +91,27 @@ async function summarize(
   return { resource, kinds, changes: mergeChanges([], changes), known: { declarations, record } };
 }
 
-async function route(
-  context: Context,
-  summary: EventSummary,
-  rulesFor: (partition: string) => Promise<SelectorRule[]>,
-): Promise<RoutedItem[]> {
+async function route(context: Context, summary: EventSummary, rulesFor: RulesFor): Promise<RoutedItem[]> {
   const { resource, kinds, changes, known } = summary;
   const written = kinds.has("write") || kinds.has("tags");
   const edited = written || kinds.has("delete");
   const [matched, added, above, beneath] = await Promise.all([
-    written && rulesFor(partitionOf(resource.id)).then((rules) => declareMatches(context, summary, rules)),
-    kinds.has("write") &&
-      known.declarations.every(({ value }) => isMatch(value)) &&
-      rulesFor(additionsPartition(resource.subscription)).then((rules) => declareIfAdded(context, summary, rules)),
+    written ? declareMatches(context, summary, rulesFor) : undefined,
+    kinds.has("write") ? declareIfAdded(context, summary, rulesFor) : undefined,
     edited ? affectedAncestor(context.state, summary) : [],
     edited ? affectedDescendants(context.state, summary) : [],
   ]);
-  const itself = matched || added || (known.declarations.length > 0 && (edited || kinds.has("action")));
+  const isNew = matched?.isDeclared || added?.isDeclared;
+  const itself = isNew || (known.declarations.length > 0 && (edited || kinds.has("action")));
   const ids = [...(itself ? [resource.id] : []), ...above, ...beneath.map(({ id }) => id)];
   return [
     ...ids.map((id) => ({ ...resourceItem(id, "signal"), changes })),
+    ...(matched?.sweeps ?? []),
+    ...(added?.sweeps ?? []),
     ...affectedMembers(summary),
     ...(kinds.has("write") ? await searchesWithin(resource, rulesFor) : []),
     ...affectedPools(summary, beneath).map((item) => ({ ...item, changes })),
   ];
-}
-
-/**
- * Declares the resource under each selector rule that may match it. An event carries no tags, so the resource
- * reconciler checks the match, and removes the declaration if it is wrong.
- */
-async function declareMatches(
-  context: Context,
-  { resource: { id }, known }: EventSummary,
-  rules: SelectorRule[],
-): Promise<boolean> {
-  let matched = false;
-  for (const rule of rules) {
-    if (!mayMatch(context, rule, id) || isExempt(rule, known) || existingMatch(rule, known)) continue;
-    const apiVersion = await apiVersionOf(context, rule);
-    // The rule's next sweep hits the same failure, and reports it.
-    if (typeof apiVersion !== "string") continue;
-    await declareMatch(context, rule, { id, apiVersion, known, approves: false });
-    matched = true;
-  }
-  return matched;
-}
-
-/** A parent's PUT can add children that get no event of their own, so the selectors on their type search again. */
-async function searchesWithin(
-  parent: ResourceId,
-  rulesFor: (partition: string) => Promise<SelectorRule[]>,
-): Promise<WorkItem[]> {
-  const children = Object.values(factsOf(parent.type).embedded).map((collection) => `${parent.id}/${collection}/any`);
-  const rules = (await Promise.all(children.map(partitionOf).map(rulesFor))).flat();
-  return rules
-    .filter(({ origin }) => origin.kind === "selector" && matchesGroups(origin.selector, parent.id))
-    .map((rule) => sweepItem(selectorRuleKey(rule).partition));
-}
-
-/** If no API version can be found for it, the next sweep meets the same failure, and reports it. */
-async function declareIfAdded(context: Context, { resource }: EventSummary, rules: SelectorRule[]): Promise<boolean> {
-  if (rules.length === 0) return false;
-  return (await declareAddition(context, rules, await loadCandidate(context.state, resource, false))) === true;
 }
 
 /**

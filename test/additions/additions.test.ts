@@ -147,6 +147,18 @@ test("access leaves other resources alone", async () => {
   expect(findings(await diff(world, hub({ additions: "all" })))).toHaveLength(2);
 });
 
+test("an addition is reported within a minute though the lookup of its API version fails at first", async () => {
+  const world = await settled(ESTATE, { additions: "all" });
+  world.restart();
+  world.start();
+  await world.advance(SECOND);
+  world.azure.fail({ path: /providers\/Microsoft.Network$/i, status: 503, times: 1 });
+  world.azure.put(IP, { location: "westeurope" }, MALLORY);
+  await world.advance(30 * SECOND);
+  expect(world.azure.calls.filter(({ status }) => status === 503)).toHaveLength(1);
+  expect(await world.statusOf(IP)).toMatchObject({ reason: "Unmanaged" });
+});
+
 test.each([true, false])("a moved switch and a removed lock are reported with state (events: %s)", async (events) => {
   const world = unmanagedWorld();
   const policy = { remediationAction: "inform", additions: "access" };

@@ -1,7 +1,7 @@
 /** What a failed read or write means for status. Pure. */
 import type { Failure } from "../../arm/cloud.ts";
 import { describeFailure } from "../../arm/describe-failure.ts";
-import { isLoginFailure } from "../../arm/refusals.ts";
+import { isLoginFailure, isTemporary } from "../../arm/refusals.ts";
 import { roleFor } from "../../arm/roles.ts";
 import { HOUR, MINUTE, SECOND } from "../../base/clock.ts";
 import { plural } from "../../base/text.ts";
@@ -51,10 +51,6 @@ function roleScopeOf(id: string): string {
 export function unreadCondition({ id }: Declaration, failure: Failure): Condition {
   const advice = failure.status === 403 ? `; Armature's identity needs the Reader role on ${roleScopeOf(id)}` : "";
   return condition("unknown", "ReadFailed", `cannot read it: ${describeFailure(failure)}${advice}`);
-}
-
-export function isTemporary(failure: Failure): boolean {
-  return failure.class === "deferred" || failure.class === "throttled" || failure.class === "transient";
 }
 
 export function waitForBudget({ retryAfter = SECOND }: Failure, now: number): Conclusion {

@@ -1,5 +1,6 @@
 /** Applies what Resource Graph and the Activity Log say to the attributions whose lookup is due. Pure. */
 
+import { isTemporary } from "../../arm/refusals.ts";
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import { sameJson } from "../../base/json.ts";
 import { authorOf, type Evidence } from "../../observe/authors/evidence.ts";
@@ -12,7 +13,6 @@ import { mergeChanges } from "../../state/status.ts";
 import { earliest, type Result } from "../reconciler.ts";
 import { withWithdrawn } from "./acceptances.ts";
 import { withoutFinished } from "./attribution.ts";
-import { isTemporary } from "./failures.ts";
 import { overwritesTrusted, withHiddenWrites } from "./hidden-writes.ts";
 import type { Task } from "./model.ts";
 import { emit, type WorkingRecord } from "./record.ts";

@@ -1,6 +1,7 @@
 /** Reads the resource, its running operation, and its parents' and dependencies' records. It changes none of them. */
 
 import type { PollResult } from "../../arm/cloud.ts";
+import { isTemporary } from "../../arm/refusals.ts";
 import { assess } from "../../observe/assess.ts";
 import type { Context } from "../../observe/context.ts";
 import { tagHoldOn } from "../../observe/holds.ts";
@@ -13,7 +14,6 @@ import type { Declaration } from "../../state/documents.ts";
 import { declarationKey, nameKey, partitionOf, recordKey } from "../../state/keys.ts";
 import type { ResourceRecord } from "../../state/resource-record.ts";
 import { type Blocker, type Readiness, readinessOf } from "./dependencies.ts";
-import { isTemporary } from "./failures.ts";
 import type { TaskIO } from "./load.ts";
 import type { Observation, Task } from "./model.ts";
 import { dependsOnParents } from "./ownership.ts";
