@@ -17,10 +17,12 @@ export function checkIncidents(stage: Stage, report: Report, incidents: Incident
     if (open.filter(about(set, id)).length > views.length) stage.fail("incident", `${name} has several open`);
   }
   for (const { set, id, reason, differences } of report.resources) {
-    // What our own create or update left `Failed` is shown as drifted, though no value differs. Only a repair has an incident.
+    // What our own write left `Failed` is shown as drifted, though no value differs. Only a repair has an incident.
     const hasFailed = stage.azure.get(id)?.properties?.provisioningState === "Failed";
     const wasRepaired = stage.model.corrections.some(about(set, id));
     if (hasFailed && differences.length === 0 && !wasRepaired) continue;
+    // No read shows a password. One that differs is a new version that has yet to be sent, and nobody's change.
+    if (differences.length > 0 && differences.every(({ path }) => path.endsWith("Password"))) continue;
     if (slotAt(id.toLowerCase()) && DRIFT_REASONS.includes(reason) && !open.some(about(set, id))) {
       stage.fail("incident", `${shortName(id)} of ${set} is ${reason}, with none open`);
     }
