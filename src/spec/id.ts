@@ -40,25 +40,26 @@ export function parseId(text: string): Readonly<ResourceId> | undefined {
   return cache.get(text);
 }
 
+/** The container comes from the cache, so that a large estate's ids share their ancestors. */
 function parse(text: string): ResourceId | undefined {
-  const [lead, ...segments] = (text.endsWith("/") ? text.slice(0, -1) : text).split("/");
-  if (lead !== "" || segments.length > MAX_SEGMENTS || !segments.every(isSegment)) return undefined;
-  let current: ResourceId | undefined;
-  for (let at = 0; at < segments.length; ) {
-    const width = segments[at]?.toLowerCase() === "providers" ? 4 : 2;
-    if (at + width > segments.length) return undefined;
-    current = step(current, segments.slice(at, at + width));
-    if (current === undefined) return undefined;
-    at += width;
-  }
-  return current;
+  const id = text.endsWith("/") ? text.slice(0, -1) : text;
+  const [lead, ...segments] = id.split("/");
+  if (lead !== "" || segments.length > MAX_SEGMENTS) return undefined;
+  const widthAt = (at: number): number => (segments[at]?.toLowerCase() === "providers" ? 4 : 2);
+  let last = 0;
+  while (last + widthAt(last) < segments.length) last += widthAt(last);
+  const own = segments.slice(last);
+  if (own.length !== widthAt(last) || !own.every(isSegment)) return undefined;
+  if (last === 0) return step(id, undefined, own);
+  const container = parseId(id.slice(0, -own.join("/").length - 1));
+  return container && step(id, container, own);
 }
 
-function step(container: ResourceId | undefined, segments: string[]): ResourceId | undefined {
+function step(id: string, container: ResourceId | undefined, segments: string[]): ResourceId | undefined {
   const word = segments[0]?.toLowerCase();
   const name = segments.at(-1) ?? "";
   const common = {
-    id: `${container?.id ?? ""}/${segments.join("/")}`,
+    id,
     name,
     container,
     subscription: container?.subscription,

@@ -6,6 +6,7 @@ import { type Problem, refusal, SetError } from "./problems.ts";
 import {
   checkCount,
   checkDepth,
+  createInterner,
   jsonOf,
   list,
   mapping,
@@ -34,6 +35,7 @@ export function parseJson(source: SourceText): ParsedTree {
   const documents: Tree[] = [];
   const problems: Problem[] = [];
   const stack: OpenContainer[] = [];
+  const intern = createInterner();
   let values = 0;
 
   const add = (tree: Tree): void => {
@@ -66,10 +68,11 @@ export function parseJson(source: SourceText): ParsedTree {
       onArrayEnd: close,
       onObjectProperty(name, offset) {
         const parent = stack.at(-1);
-        if (parent !== undefined) parent.key = { name, offset };
+        if (parent !== undefined) parent.key = { name: intern(name), offset };
       },
       onLiteralValue(value: string | number | boolean | null, offset, length) {
-        add(scalar(value, typeof value === "string" ? value : source.text.slice(offset, offset + length), offset));
+        const text = intern(typeof value === "string" ? value : source.text.slice(offset, offset + length));
+        add(scalar(typeof value === "string" ? text : value, text, offset));
       },
       onError(code, offset) {
         const cause = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");

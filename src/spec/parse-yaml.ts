@@ -11,7 +11,17 @@ import {
 import { MAX_BYTES, type SourceText, syntaxError } from "./decode.ts";
 import { unquotedMessage } from "./expressions.ts";
 import { type Problem, refusal, type SetError } from "./problems.ts";
-import { checkCount, checkDepth, list, mapping, type ParsedTree, repeatedKey, scalar, type Tree } from "./tree.ts";
+import {
+  checkCount,
+  checkDepth,
+  createInterner,
+  list,
+  mapping,
+  type ParsedTree,
+  repeatedKey,
+  scalar,
+  type Tree,
+} from "./tree.ts";
 import { eventsOf } from "./yaml-events.ts";
 
 const TEXT_TAG = /^(!|!!str|!!binary|!!timestamp)$/;
@@ -31,6 +41,7 @@ class EventReader {
   private readonly events: Event[];
   private readonly anchors = new Map<string, Tree>();
   private readonly problems: Problem[] = [];
+  private readonly intern = createInterner();
   private position = 0;
   /** The offset of the latest node read. An empty value has no offset of its own, and uses this. */
   private offset = 0;
@@ -95,7 +106,7 @@ class EventReader {
 
   private readScalar(event: ScalarEvent, tag: string | undefined): Tree {
     this.offset = Math.max(this.offset, event.valueStart);
-    const text = getScalarValue(this.source.text, event);
+    const text = this.intern(getScalarValue(this.source.text, event));
     const isText = tag === undefined ? event.style !== SCALAR_STYLE.PLAIN : TEXT_TAG.test(tag);
     const value = isText ? text : CORE_SCHEMA.resolveImplicitScalarTag(text).value;
     const isTyped = value === null || typeof value === "number" || typeof value === "boolean";

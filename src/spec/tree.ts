@@ -50,6 +50,12 @@ export interface ParsedTree {
   problems: Problem[];
 }
 
+/** Returns one copy of each text. Most keys and values of a large file are repeats, and a parser makes each anew. */
+export function createInterner(): (text: string) => string {
+  const known = new Map<string, string>();
+  return (text) => known.get(text) ?? (known.set(text, text) && text);
+}
+
 export function scalar(value: ScalarNode["value"], text: string, offset: number): ScalarNode {
   return { kind: "scalar", value, text, offset, weight: NODE_WEIGHT + text.length, height: 0 };
 }
