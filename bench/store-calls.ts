@@ -94,6 +94,9 @@ export async function changeOneReads(
     await world.apply(setOf([...edited, ...resources.slice(1)], 0));
     await world.clock.run(world.engine.onSetChanged("set-0"));
     await world.advance(MINUTE);
+    // An event may be delivered twice.
+    await world.clock.run(world.engine.onSetChanged("set-0"));
+    await world.advance(SECOND);
   });
   return { reads, writes: world.writes() };
 }

@@ -71,12 +71,12 @@ export function createEngine({
     context,
     handle: (message, onCrash) => processMessage(worker, message, onCrash),
     onEvents: async (events) => enqueue(context, queue, await routeEvents(context, events), { urgent: true }),
-    onSetChanged: (name) => enqueue(context, queue, [setItem(name, "look")], { urgent: false }),
+    onSetChanged: (name) => enqueue(context, queue, [headMoved(name)], { urgent: false }),
     tick: () => tick(context, queue),
 
     async noticeSets() {
       const behind = await state.setsBehind();
-      const items = behind.map((set) => setItem(set, "look"));
+      const items = behind.map(headMoved);
       await enqueue(context, queue, items, { urgent: false });
       return behind.length > 0;
     },
@@ -101,6 +101,11 @@ export function createEngine({
       await enqueue(context, queue, items, { urgent: true });
     },
   };
+}
+
+/** Not a `look`, which reads all of the set's rows: news of one head often comes twice, and the repeat must cost little. */
+function headMoved(set: string): WorkItem {
+  return setItem(set, "dependency");
 }
 
 function poolItems({ name: set, pools }: { name: string; pools: string[] }): WorkItem[] {
