@@ -15,6 +15,8 @@ export type { CallRecord, CloudOptions } from "./sender.ts";
 const RESOURCES_API_VERSION = "2021-04-01";
 const GRAPH_PATH = "/providers/Microsoft.ResourceGraph/resources";
 const PROVIDER_CACHE_TIME = 6 * HOUR;
+/** There is an answer for each subscription and provider, so the oldest give way in a large estate. */
+const MAX_CACHED_PROVIDERS = 200;
 
 function tagsPath(id: string): string {
   return `${id.replace(/\/$/, "")}/providers/Microsoft.Resources/tags/default`;
@@ -118,6 +120,9 @@ export function createCloud(settings: CloudOptions): Cloud {
         options,
         providerTypesOf,
       );
+      providers.delete(key);
+      const [oldest] = providers.keys();
+      if (oldest !== undefined && providers.size >= MAX_CACHED_PROVIDERS) providers.delete(oldest);
       providers.set(key, { until: clock.now() + PROVIDER_CACHE_TIME, answer });
       if ((await answer).kind === "failed") providers.delete(key);
       return answer;
