@@ -3,3 +3,6 @@ import "./reconcile.ts";
 import "./resource-changed.ts";
 import "./resync.ts";
 import "./set-changed.ts";
+import { limitHeapGrowth } from "../src/host/heap.ts";
+
+limitHeapGrowth();

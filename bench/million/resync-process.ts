@@ -5,6 +5,7 @@ import "@azure/identity";
 import "@azure/service-bus";
 import "@azure/storage-blob";
 import { MINUTE } from "../../src/base/clock.ts";
+import { limitHeapGrowth } from "../../src/host/heap.ts";
 import { VirtualClock } from "../../src/simulator/virtual-clock.ts";
 import { subscriptionIn } from "../../src/spec/id.ts";
 import type { Store } from "../../src/store/store.ts";
@@ -16,6 +17,7 @@ import type { Questions, Scenario } from "./protocol.ts";
 /** The default `resync`. */
 const PERIOD = 15 * MINUTE;
 
+limitHeapGrowth();
 const { backend: program, ...scenario } = settingsOfThisProcess<Scenario & { backend: string }>();
 const child = launch(program, scenario);
 await nextMessage(child);

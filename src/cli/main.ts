@@ -1,6 +1,7 @@
 /** The `armature` executable: the one place where the CLI touches its process. */
 import { setFlagsFromString } from "node:v8";
 import { SECOND } from "../base/clock.ts";
+import { limitHeapGrowth } from "../host/heap.ts";
 import { runCli } from "./program.ts";
 
 /** Installs handlers: the first signal requests a clean stop, and a later signal exits at once. */
@@ -17,8 +18,7 @@ function stopSignal(): AbortSignal {
   return stop.signal;
 }
 
-// By default V8 lets the heap grow to four times its live data, which for a large estate is most of a gigabyte.
-setFlagsFromString("--heap-growing-percent=25");
+limitHeapGrowth();
 // V8 starts with a small young generation, and a short command would spend a tenth of its time collecting it.
 setFlagsFromString("--semi-space-growth-factor=16");
 
