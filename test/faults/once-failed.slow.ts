@@ -21,6 +21,7 @@ const ONCE_FAILED = {
   "a repair that left its resource failed closed its incident, and began its grace period again": [30040],
   "a person's change that a stale read hid was accepted with the pipeline's": [30083, 30934, 31473, 31730],
   "the pipeline's change that a stale read hid was undone": [30299, 30382, 30549, 31275],
+  "a changed declaration's second write undid drift with correctDrift off": [30034],
   "the checks themselves forbade what is allowed": [
     252, 339, 638, 666, 817, 1143, 4022, 4605, 6326, 7282, 8294, 8623, 20086, 30188, 30220, 30235, 30651, 30802, 30819,
     30917, 31227, 31466, 31602,

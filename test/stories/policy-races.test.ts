@@ -1,8 +1,8 @@
 /** As `races.test.ts`, for policies and incidents: each of these was first met in the fault simulation. */
 import { expect, test } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../src/base/clock.ts";
-import { change, howsOf, live, one, stepsOf } from "../incidents/support.ts";
-import { CORRECT, rule, securityGroup } from "../support/estate.ts";
+import { change, declared, howsOf, live, one, stepsOf } from "../incidents/support.ts";
+import { CORRECT, group, rule, securityGroup, set } from "../support/estate.ts";
 import { settled } from "../support/world.ts";
 
 const PIPELINE = "22222222-2222-4222-8222-222222222222";
@@ -81,4 +81,13 @@ test("the pipeline's change is not undone when a lagging read hid it, and its ev
   catchUp();
   await world.advance(50 * MINUTE);
   expect(live(world).size).toBe(2);
+});
+
+test("under `only`, the second write of a changed declaration undoes no drift while correctDrift is off", async () => {
+  const policy = { correctDrift: { enabled: false, only: ["properties.size"] } };
+  const world = await settled([one], policy);
+  change(world, { size: 2 });
+  world.azure.ignoreField("Contoso.Things/widgets", "properties.tier");
+  await world.sync(set([group(), declared({ tier: "tin" })], policy));
+  expect([world.azure.writes.length > 1, live(world).size]).toEqual([true, 2]);
 });

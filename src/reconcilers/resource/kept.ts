@@ -80,12 +80,18 @@ function writableUnderLimits(
 ): (difference: Difference) => boolean {
   const earlier = applying && outstanding.length > 0 ? sentBodies(record) : [];
   const driftUnder = earlier.map((desired) => new Set(compare({ ...subject, desired }).differences.map(markOf)));
+  const isSuspect = ({ path }: Difference): boolean => record.learned?.suspects.includes(path) === true;
+  // A suspect's write is sent whatever `enabled` and `after` say, so it must not carry drift that they hold back.
+  const { enabled, after } = task.declaration.policy.correctDrift;
+  const holdsDriftBack = (!enabled || after > 0) && outstanding.some(isSuspect);
   return (difference) =>
     // The second write that tells Azure's own value from an outside change belongs to the write before it.
-    record.learned?.suspects.includes(difference.path) === true ||
+    isSuspect(difference) ||
     (applying
       ? driftUnder.some((marks) => !marks.has(markOf(difference)))
-      : isCorrectable(task.declaration, pathOf(difference)) && mayUndo(task, record, markOf(difference)));
+      : !holdsDriftBack &&
+        isCorrectable(task.declaration, pathOf(difference)) &&
+        mayUndo(task, record, markOf(difference)));
 }
 
 /** An item whose name is a masked secret cannot be singled out, so its whole list is left as it is. */
