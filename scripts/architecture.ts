@@ -42,7 +42,8 @@ export const ARCHITECTURE: Architecture = {
 
   pure: {
     "src/reconcilers/resource": [
-      "!(reconcile|dry-run|load|observe|preconditions|deletion|reservations|secrets|execute|unseen-lists|twin-assignment|unaffected|look-up|publish)",
+      "!(reconcile|dry-run|load|observe|preconditions|deletion|reservations|secrets|execute|unseen-lists|twin-assignment|unaffected|publish)",
+      "authors/!(look-up)",
     ],
     "src/reconcilers/set": [
       "additions-rules",

@@ -7,7 +7,8 @@ import { HOLD_TAG, tagOf } from "../../spec/tags.ts";
 import { isWanted } from "../../state/declarations.ts";
 import { nextBackoff } from "../backoff.ts";
 import { withoutEnded } from "./acceptances.ts";
-import { attribute, withMended } from "./attribution.ts";
+import { attribute, withMended } from "./authors/attribution.ts";
+import { withTrustedAccepted } from "./authors/trust.ts";
 import { deviationsOf, trackDrift } from "./drift.ts";
 import { unreadCondition } from "./failures.ts";
 import { interpret, isChanged } from "./finding.ts";
@@ -23,7 +24,6 @@ import {
 } from "./model.ts";
 import { isObsolete, owns, updateOwnership } from "./ownership.ts";
 import type { WorkingRecord } from "./record.ts";
-import { withTrustedAccepted } from "./trust.ts";
 import { verify } from "./verify.ts";
 
 export interface Advanced {

@@ -11,6 +11,7 @@ import { enforces, isMatch, wantOf } from "../../state/declarations.ts";
 import type { WriteKind } from "../../state/resource-record.ts";
 import type { Condition } from "../../state/status.ts";
 import { decideAddition } from "./additions.ts";
+import { leftByTrust } from "./authors/trust.ts";
 import { correct, unresolved, whileContested, write } from "./decide-write.ts";
 import { isChanged, isLeftFailed } from "./finding.ts";
 import {
@@ -27,7 +28,6 @@ import {
 import { isObsolete, mayAppearUntil, owns, takesOwnerTag } from "./ownership.ts";
 import type { WorkingRecord } from "./record.ts";
 import { conditionOf } from "./status.ts";
-import { leftByTrust } from "./trust.ts";
 
 const FORGET = { kind: "forget" } as const;
 const ABSENT = condition("in-sync", "Absent", "absent, as it should be");

@@ -17,12 +17,12 @@ import type { ResourceRecord } from "../../state/resource-record.ts";
 import { type Condition, mergeChanges } from "../../state/status.ts";
 import { type Closing, close, type Followed, standingIn, whileWrong, withOnly } from "../incident-steps.ts";
 import { hasOnlyAdditions } from "./additions.ts";
+import { mayUndo } from "./authors/trust.ts";
 import { deviationsOf, driftStateOf } from "./drift.ts";
 import { isLeftFailed } from "./finding.ts";
 import { acceptedIn, isCorrectable, pathOf } from "./kept.ts";
 import type { Conclusion, Facts, Finding, Outcome, Task, WriteAction } from "./model.ts";
 import { emit, type WorkingRecord } from "./record.ts";
-import { mayUndo } from "./trust.ts";
 
 /** Runs before a write, so that the incident is saved with the intent: the next read may show no trace of it. */
 export function withIncidentBeforeWrite(facts: Facts, { unwritten }: WriteAction): WorkingRecord {

@@ -11,10 +11,10 @@ import { type Acceptance, acceptedMark } from "../../state/acceptances.ts";
 import { sentBodies } from "../../state/declarations.ts";
 import type { Declaration } from "../../state/documents.ts";
 import { markOf } from "../../state/incidents.ts";
+import { mayUndo, trustedWritersOf } from "./authors/trust.ts";
 import type { Facts, Present, Task } from "./model.ts";
 import type { WorkingRecord } from "./record.ts";
 import { isBeyondSelector } from "./selector-writes.ts";
-import { mayUndo, trustedWritersOf } from "./trust.ts";
 
 /** Whether the policy lets drift at this path be undone. */
 export function isCorrectable({ type, policy }: Declaration, path: Path): boolean {

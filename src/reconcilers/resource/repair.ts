@@ -8,11 +8,11 @@ import { refusedField } from "../../repair/refused-field.ts";
 import { isMatch } from "../../state/declarations.ts";
 import type { Backoff, Purpose } from "../../state/resource-record.ts";
 import type { Condition } from "../../state/status.ts";
+import { trustedWritersOf } from "./authors/trust.ts";
 import { isLeftFailed } from "./finding.ts";
 import { isCorrectable } from "./kept.ts";
 import { condition, type Facts, type Present } from "./model.ts";
 import { isPlannedSelector } from "./selector-writes.ts";
-import { trustedWritersOf } from "./trust.ts";
 
 const MAX_OMITTED = 3;
 

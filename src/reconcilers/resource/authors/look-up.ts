@@ -1,20 +1,20 @@
 /** Asks Resource Graph and the Activity Log about the deviations that no event has explained. */
 
-import { DAY, HOUR, MINUTE, SECOND } from "../../base/clock.ts";
-import { type Evidence, type Question, recordedAuthor } from "../../observe/authors/evidence.ts";
-import { gatherEvidence, type LogUse } from "../../observe/authors/look-up.ts";
-import { AuthorSources } from "../../observe/authors/sources.ts";
-import type { Context } from "../../observe/context.ts";
-import { notePlacer, readTagHolds, tagDeviation } from "../../observe/holds.ts";
-import { isAtOrBeneath } from "../../spec/id.ts";
-import type { Declaration } from "../../state/documents.ts";
-import type { ResourceRecord } from "../../state/resource-record.ts";
-import type { State } from "../../state/state.ts";
-import type { Request } from "../reconciler.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../../../base/clock.ts";
+import { type Evidence, type Question, recordedAuthor } from "../../../observe/authors/evidence.ts";
+import { gatherEvidence, type LogUse } from "../../../observe/authors/look-up.ts";
+import { AuthorSources } from "../../../observe/authors/sources.ts";
+import type { Context } from "../../../observe/context.ts";
+import { notePlacer, readTagHolds, tagDeviation } from "../../../observe/holds.ts";
+import { isAtOrBeneath } from "../../../spec/id.ts";
+import type { Declaration } from "../../../state/documents.ts";
+import type { ResourceRecord } from "../../../state/resource-record.ts";
+import type { State } from "../../../state/state.ts";
+import type { Request } from "../../reconciler.ts";
+import type { Facts } from "../model.ts";
+import { decode, encode, type WorkingRecord } from "../record.ts";
 import { restsOnEvents } from "./hidden-writes.ts";
 import { dueAttributions, hasLearned, withEvidence, withLookUpPostponed } from "./inquiry.ts";
-import type { Facts } from "./model.ts";
-import { decode, encode, type WorkingRecord } from "./record.ts";
 import { trustedWritersOf } from "./trust.ts";
 
 /** The key's lease is held meanwhile, so a slow answer would delay the next repair. */

@@ -2,21 +2,21 @@
  * An event does not say what its write changed. When a read shows several changes, a person's event may stand for one
  * of them and a trusted write with no event for the rest. This file tells when that can be so. Pure.
  */
-import { parseIsoTime } from "../../base/iso-time.ts";
-import { canonical, field, isObject, type Json, textAt } from "../../base/json.ts";
-import { factsOf } from "../../catalog/facts.ts";
-import { isVolatile } from "../../diff/fields.ts";
-import { touches } from "../../diff/learn.ts";
-import { rewriteFields } from "../../diff/rewrite.ts";
-import { sendableRule } from "../../diff/writable.ts";
-import { canCause, type Deviation } from "../../observe/authors/causes.ts";
-import { isTrustedName } from "../../observe/authors/claims.ts";
-import { type Path, valueAt } from "../../spec/path.ts";
-import { isInTags, isWithin, keyAt } from "../../spec/patterns.ts";
-import { OWNER_TAG } from "../../spec/tags.ts";
-import type { Attribution } from "../../state/attributions.ts";
-import type { Change } from "../../state/status.ts";
-import type { Facts } from "./model.ts";
+import { parseIsoTime } from "../../../base/iso-time.ts";
+import { canonical, field, isObject, type Json, textAt } from "../../../base/json.ts";
+import { factsOf } from "../../../catalog/facts.ts";
+import { isVolatile } from "../../../diff/fields.ts";
+import { touches } from "../../../diff/learn.ts";
+import { rewriteFields } from "../../../diff/rewrite.ts";
+import { sendableRule } from "../../../diff/writable.ts";
+import { canCause, type Deviation } from "../../../observe/authors/causes.ts";
+import { isTrustedName } from "../../../observe/authors/claims.ts";
+import { type Path, valueAt } from "../../../spec/path.ts";
+import { isInTags, isWithin, keyAt } from "../../../spec/patterns.ts";
+import { OWNER_TAG } from "../../../spec/tags.ts";
+import type { Attribution } from "../../../state/attributions.ts";
+import type { Change } from "../../../state/status.ts";
+import type { Facts } from "../model.ts";
 
 /** What a read shows to have changed since the read before it. */
 export interface Movement {

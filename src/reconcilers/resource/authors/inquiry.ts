@@ -1,21 +1,21 @@
 /** Applies what Resource Graph and the Activity Log say to the attributions whose lookup is due. Pure. */
 
-import { isTemporary } from "../../arm/refusals.ts";
-import { MINUTE, SECOND } from "../../base/clock.ts";
-import { sameJson } from "../../base/json.ts";
-import { authorOf, type Evidence } from "../../observe/authors/evidence.ts";
-import { acceptedMark, nextExpiry } from "../../state/acceptances.ts";
-import { type Attribution, nextLookUp } from "../../state/attributions.ts";
-import type { Declaration } from "../../state/documents.ts";
-import { type Differing, type Incident, markOf } from "../../state/incidents.ts";
-import type { ResourceRecord } from "../../state/resource-record.ts";
-import { mergeChanges } from "../../state/status.ts";
-import { earliest, type Result } from "../reconciler.ts";
-import { withWithdrawn } from "./acceptances.ts";
+import { isTemporary } from "../../../arm/refusals.ts";
+import { MINUTE, SECOND } from "../../../base/clock.ts";
+import { sameJson } from "../../../base/json.ts";
+import { authorOf, type Evidence } from "../../../observe/authors/evidence.ts";
+import { acceptedMark, nextExpiry } from "../../../state/acceptances.ts";
+import { type Attribution, nextLookUp } from "../../../state/attributions.ts";
+import type { Declaration } from "../../../state/documents.ts";
+import { type Differing, type Incident, markOf } from "../../../state/incidents.ts";
+import type { ResourceRecord } from "../../../state/resource-record.ts";
+import { mergeChanges } from "../../../state/status.ts";
+import { earliest, type Result } from "../../reconciler.ts";
+import { withWithdrawn } from "../acceptances.ts";
+import type { Task } from "../model.ts";
+import { emit, type WorkingRecord } from "../record.ts";
 import { withoutFinished } from "./attribution.ts";
 import { overwritesTrusted, withHiddenWrites } from "./hidden-writes.ts";
-import type { Task } from "./model.ts";
-import { emit, type WorkingRecord } from "./record.ts";
 import { LOG_COMPLETE_AFTER, trustedWritersOf, verdictFromLog, verdictOn, whyUnconfirmed } from "./trust.ts";
 
 /** Counted from when a deviation was found. Resource Graph is up to 5 minutes late, and the Activity Log up to 20. */

@@ -1,17 +1,17 @@
 /** Gives each deviation its authors from Event Grid's events, and notes when to look up the rest. Pure. */
-import { SECOND } from "../../base/clock.ts";
-import { touches } from "../../diff/learn.ts";
-import { canCause, type Deviation } from "../../observe/authors/causes.ts";
-import { STAMP_LATENESS } from "../../observe/authors/evidence.ts";
-import { acceptedMark } from "../../state/acceptances.ts";
-import { type Attribution, attributionOf } from "../../state/attributions.ts";
-import { markOf } from "../../state/incidents.ts";
-import { type Change, mergeChanges } from "../../state/status.ts";
+import { SECOND } from "../../../base/clock.ts";
+import { touches } from "../../../diff/learn.ts";
+import { canCause, type Deviation } from "../../../observe/authors/causes.ts";
+import { STAMP_LATENESS } from "../../../observe/authors/evidence.ts";
+import { acceptedMark } from "../../../state/acceptances.ts";
+import { type Attribution, attributionOf } from "../../../state/attributions.ts";
+import { markOf } from "../../../state/incidents.ts";
+import { type Change, mergeChanges } from "../../../state/status.ts";
+import { acceptedIn } from "../kept.ts";
+import type { Facts } from "../model.ts";
+import type { Intent, WorkingRecord } from "../record.ts";
 import { digestOfUncompared, isAmbiguous, type Movement } from "./ambiguity.ts";
 import { restsOnEvents, withHiddenWrites } from "./hidden-writes.ts";
-import { acceptedIn } from "./kept.ts";
-import type { Facts } from "./model.ts";
-import type { Intent, WorkingRecord } from "./record.ts";
 import { trustedWritersOf, verdictOn } from "./trust.ts";
 
 /** Long enough for the first message to have gone, and short enough for `armature sync` to stay for it. */

@@ -3,20 +3,20 @@
  * whatever is in doubt is neither corrected nor accepted for good. Pure.
  */
 
-import { isoTime, MINUTE } from "../../base/clock.ts";
-import { groupBy } from "../../base/group-by.ts";
-import { isTrusted } from "../../observe/authors/claims.ts";
-import { type Evidence, recordedAuthor, stampedLate, writesBetween } from "../../observe/authors/evidence.ts";
-import { acceptedMark } from "../../state/acceptances.ts";
-import { type Attribution, attributionOf, type Verdict } from "../../state/attributions.ts";
-import { isForbidden } from "../../state/declarations.ts";
-import type { Declaration } from "../../state/documents.ts";
-import { markOf } from "../../state/incidents.ts";
-import type { Change, Condition } from "../../state/status.ts";
-import { withAccepted, withWithdrawn } from "./acceptances.ts";
+import { isoTime, MINUTE } from "../../../base/clock.ts";
+import { groupBy } from "../../../base/group-by.ts";
+import { isTrusted } from "../../../observe/authors/claims.ts";
+import { type Evidence, recordedAuthor, stampedLate, writesBetween } from "../../../observe/authors/evidence.ts";
+import { acceptedMark } from "../../../state/acceptances.ts";
+import { type Attribution, attributionOf, type Verdict } from "../../../state/attributions.ts";
+import { isForbidden } from "../../../state/declarations.ts";
+import type { Declaration } from "../../../state/documents.ts";
+import { markOf } from "../../../state/incidents.ts";
+import type { Change, Condition } from "../../../state/status.ts";
+import { withAccepted, withWithdrawn } from "../acceptances.ts";
+import type { Facts, Task } from "../model.ts";
+import type { WorkingRecord } from "../record.ts";
 import { isSameWrite } from "./hidden-writes.ts";
-import type { Facts, Task } from "./model.ts";
-import type { WorkingRecord } from "./record.ts";
 
 /** The Activity Log is up to 20 minutes late, so after this long it shows every write. */
 export const LOG_COMPLETE_AFTER = 30 * MINUTE;

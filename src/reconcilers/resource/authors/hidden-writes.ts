@@ -2,11 +2,11 @@
  * An event does not say what its write changed, so a person's event can take the blame for a trusted write whose own
  * event is late or lost. Resource Graph and the Activity Log may show that write. Pure.
  */
-import { changesPath } from "../../observe/authors/change-records.ts";
-import { isTrusted } from "../../observe/authors/claims.ts";
-import { type Evidence, isOurs, recordedAuthor, writesBetween } from "../../observe/authors/evidence.ts";
-import type { Attribution } from "../../state/attributions.ts";
-import { type Change, mergeChanges } from "../../state/status.ts";
+import { changesPath } from "../../../observe/authors/change-records.ts";
+import { isTrusted } from "../../../observe/authors/claims.ts";
+import { type Evidence, isOurs, recordedAuthor, writesBetween } from "../../../observe/authors/evidence.ts";
+import type { Attribution } from "../../../state/attributions.ts";
+import { type Change, mergeChanges } from "../../../state/status.ts";
 
 /** Whether nothing but an event says that the deviation may be undone. */
 export function restsOnEvents({ verdict, ended, changedBy }: Attribution): boolean {
