@@ -6,8 +6,8 @@ const ISOLATED = ["test/store/directory.test.ts", "test/queue/in-process.test.ts
 
 export default defineConfig({
   test: {
-    // Many tests wait on servers and child processes, so even two cores have room for two files.
-    maxWorkers: Math.max(2, availableParallelism() - 1),
+    // Many tests wait on servers and child processes, so even two cores have room for three files.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     // A limit only ends a hung test. Speed is measured by the benchmarks.
     testTimeout: 180_000,
     hookTimeout: 180_000,
