@@ -150,7 +150,8 @@ async function readOverview({ state, clock }: Context, sets: string[], isDamaged
 async function expandSet(context: Context, name: string): Promise<void> {
   const { heads, sets } = context.state;
   for (;;) {
-    const { kind } = await reconcileSet(context, name, SCRATCH_REQUEST);
+    // `unfinished` has every stored declaration checked. One that was lost would otherwise be left out of the report.
+    const { kind } = await reconcileSet(context, name, { ...SCRATCH_REQUEST, unfinished: true });
     const [head, record] = await Promise.all([heads.read(nameKey(name)), sets.read(nameKey(name))]);
     if (kind === "settled" || head === undefined || !isBehind(head, record)) return;
   }

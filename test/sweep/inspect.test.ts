@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { retryingCloud } from "../../src/arm/retrying.ts";
 import { diffSets, planSets } from "../../src/operations/plan.ts";
 import { parseSet } from "../../src/spec/load.ts";
+import { declarationKey } from "../../src/state/keys.ts";
 import { TABLES } from "../../src/store/store.ts";
 import { group, set, sqlServer, widget } from "../support/estate.ts";
 import { createWorld } from "../support/world.ts";
@@ -31,6 +32,15 @@ test("diff reads 2,000 resources with 1% drift in 40 calls, and writes nowhere",
   expect(world.azure.counts).toMatchObject({ reads: 40, writes: 0 });
   expect(await world.dump(STATE)).toBe(before);
 }, 30_000);
+
+test("diff compares a resource whose stored declaration was lost", async () => {
+  const world = createWorld();
+  const declared = set([group(), widget("a")]);
+  await world.sync(declared);
+  await world.state.declarations.update(declarationKey(widget("a").id, "hub"), () => undefined);
+  resize(world, widget("a").id);
+  expect(astray(await run(world, diffSets, declared))).toEqual(["a drifted"]);
+});
 
 test("diff confirms by point read what a listing lacks or gets wrong", async () => {
   const world = createWorld();
