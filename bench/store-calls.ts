@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from "../src/base/clock.ts";
 import { parseId } from "../src/spec/id.ts";
 import { createMemoryStore } from "../src/store/memory.ts";
 import type { Store } from "../src/store/store.ts";
-import { CORRECT, GROUP, group, set, widget } from "../test/support/estate.ts";
+import { CORRECT, GROUP, group, rule, securityGroup, set, sqlServer, widget } from "../test/support/estate.ts";
 import { createWorld } from "../test/support/world.ts";
 import { number, type Options, report } from "./support/figures.ts";
 
@@ -23,12 +23,14 @@ function counted(store: Store, counts: { reads: number; writes: number }): Store
 }
 
 /** Resources of one type in one group, shared evenly among the sets, and all in sync. */
-async function estateOf(size: number, setCount = 1, { policy, entries = [] }: Extras = {}) {
+async function estateOf(size: number, setCount = 1, { policy, entries = [], pools }: Extras = {}) {
   const counts = { reads: 0, writes: 0 };
   const world = createWorld({ store: counted(createMemoryStore(), counts) });
   const resources = Array.from({ length: size }, (_, index) => widget(`w${index}`));
-  const setOf = (members: object[], index: number) =>
-    set([...members, ...entries], { ...CORRECT, ...policy }, `set-${index}`);
+  const setOf = (members: object[], index: number) => ({
+    ...set([...members, ...entries], { ...CORRECT, ...policy }, `set-${index}`),
+    ...(pools && { pools }),
+  });
   const shares = Array.from({ length: setCount }, (_, at) => resources.filter((_, index) => index % setCount === at));
   world.azure.seed(GROUP, group().body);
   for (const [index, share] of shares.entries()) {
@@ -64,6 +66,7 @@ async function serving(size: number, extras?: Extras) {
 interface Extras {
   policy?: object;
   entries?: object[];
+  pools?: object[];
 }
 
 /** Matches every resource of the estate. */
@@ -81,6 +84,7 @@ export const KINDS_OF_SET: Record<string, Extras> = {
   plain: { policy: { prune: true } },
   "with `additions`": { policy: { prune: true, additions: "all" } },
   "with a selector": { policy: { prune: true }, entries: [SELECTOR] },
+  "with `exclusive`": { policy: { prune: true }, entries: [{ ...sqlServer(), exclusive: ["firewallRules"] }] },
 };
 
 export async function changeOneReads(
@@ -111,14 +115,16 @@ export async function groupWriteReads(size: number, writes: number): Promise<num
 }
 
 /** Of a second repair, because a process reads a few documents only once. */
-export async function operationsBeforeWrite(): Promise<number> {
-  const { world, resources, during } = await serving(2);
+export async function operationsBeforeWrite(kind: "plain" | "security group"): Promise<number> {
+  const groups = kind === "plain" ? [] : ["a", "b"].map((name) => securityGroup(name));
+  const properties = kind === "plain" ? { size: 9 } : { securityRules: [rule("ssh", 100, "22")] };
+  const { world, resources, during } = await serving(2, { entries: groups });
   let operations = 0;
-  for (const { id } of resources) {
+  for (const { id } of kind === "plain" ? resources : groups) {
     await world.advance(10 * SECOND);
     world.azure.clearCalls();
     const { reads, writes } = await during(async () => {
-      world.azure.edit(id, (body) => Object.assign(body, { properties: { size: 9 } }));
+      world.azure.edit(id, (body) => Object.assign(body, { properties }));
       if (!(await world.clock.runUntil(() => world.azure.writes.length > 0, MINUTE))) throw new Error("no repair");
     });
     operations = reads + writes;
@@ -152,11 +158,13 @@ export async function run({ scale }: Options): Promise<void> {
     target: "the members are read once",
     holds: burst - single < scaled(1000),
   });
-  const operations = await operationsBeforeWrite();
-  report({
-    measure: "Store operations from an event to its write",
-    measured: String(operations),
-    target: "at most 20",
-    holds: operations <= 20,
-  });
+  for (const kind of ["plain", "security group"] as const) {
+    const operations = await operationsBeforeWrite(kind);
+    report({
+      measure: `Store operations from an event to its write, ${kind}`,
+      measured: String(operations),
+      target: "at most 20",
+      holds: operations <= 20,
+    });
+  }
 }

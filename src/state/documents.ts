@@ -85,16 +85,18 @@ export interface GroupMembers {
   failures: SearchFailure[];
 }
 
-/** What the delete guards need to know about a whole set. */
 /** By lower-case id, the declarations that a reconcile reads besides those that its revision changes. */
 export interface Shortlist {
   /** The edition of the head that the selector rules were stored for. */
   edition?: number;
+  /** The format of the head that the declarations were stored for. */
+  format?: SetHead["format"];
   dropped: string[];
   /** Added or changed since the set's first revision, and not yet seen in sync. Absent if there are too many. */
   changing?: string[];
 }
 
+/** What the delete guards need to know about a whole set. */
 export interface PruneFigures {
   /** How many resources have left the set and are yet to be pruned. */
   unwanted: number;

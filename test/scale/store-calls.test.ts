@@ -6,9 +6,11 @@ import {
   operationsBeforeWrite,
   quietSyncReads,
 } from "../../bench/store-calls.ts";
-import { declarationKey } from "../../src/state/keys.ts";
+import { accept } from "../../src/operations/accept.ts";
+import { declarationKey, nameKey } from "../../src/state/keys.ts";
+import { poolSet } from "../pools/fixture.ts";
 import { CORRECT, group, set, widget } from "../support/estate.ts";
-import { settled } from "../support/world.ts";
+import { createWorld, settled } from "../support/world.ts";
 
 test("a quiet sync of many sets reads under twice what one set does", async () => {
   expect(await quietSyncReads(100, 10)).toBeLessThan(2 * (await quietSyncReads(100, 1)));
@@ -28,6 +30,14 @@ test.for(EDITS)("to $edit one resource takes the same reads at any size: $kind",
   const small = await changeOneReads(3, KINDS_OF_SET[kind], edit);
   expect(await changeOneReads(12, KINDS_OF_SET[kind], edit)).toEqual(small);
   expect(small.writes).toEqual([`${edit === "change" ? "PUT" : "DELETE"} widgets/w0`]);
+});
+
+test("to change one resource of a set with a pool takes the same reads at any size", async () => {
+  const { resources, pools } = poolSet({ replicas: 1 });
+  const extras = { entries: resources, pools };
+  const small = await changeOneReads(3, extras, "change");
+  expect(await changeOneReads(12, extras, "change")).toEqual(small);
+  expect(small.writes).toEqual(["PUT widgets/w0"]);
 });
 
 test("a resource is not pruned while Azure's copy of one that changed in an earlier revision still names it", async () => {
@@ -57,10 +67,38 @@ test("a revision that is declared by its changes leaves nothing for a whole reco
   expect(await reconcile()).toBe(byChanges);
 });
 
+/** As the Functions app hears of a revision, with no later `look` at the whole set. */
+async function declare(world, content, how = {}) {
+  await world.apply(content, how);
+  const key = { kind: "set", set: "hub" } as const;
+  await world.clock.run(world.engine.handle({ key, cause: "dependency", urgent: false, at: world.clock.now() }));
+}
+
+test("a revision after an acceptance gives every declaration format 1 again", async () => {
+  const world = await settled([widget("a"), widget("b")]);
+  world.azure.edit(widget("a").id, (body) => (body.properties.size = 2));
+  await world.sync();
+  await accept(world.desk, { kind: "resource", id: widget("a").id }, { reason: "more room" });
+  await world.sync();
+  await declare(world, set([group(), widget("a", { size: 2 }), widget("b")]));
+  expect(await world.dump(["declarations"])).not.toContain('"format":2');
+});
+
+test("an approval does not outlive a head that was lost", async () => {
+  const world = createWorld();
+  const replaceable = { ...widget("a"), policy: { onImmutable: "replace" } };
+  await world.sync(set([group(), replaceable]), { allowPrune: true });
+  expect(await world.dump(["declarations"])).toContain("approvedAt");
+  await world.state.heads.update(nameKey("hub"), () => undefined);
+  await declare(world, set([group(), replaceable, widget("b")]));
+  expect(await world.dump(["declarations"])).not.toContain("approvedAt");
+});
+
 test("a burst of writes to a group reads each member's declaration and record once", async () => {
   expect((await groupWriteReads(30, 20)) - (await groupWriteReads(10, 20))).toBe(2 * 20);
 });
 
 test("store operations from an event to its write", async () => {
-  expect(await operationsBeforeWrite()).toBe(19);
+  expect(await operationsBeforeWrite("plain")).toBe(19);
+  expect(await operationsBeforeWrite("security group")).toBe(23);
 });

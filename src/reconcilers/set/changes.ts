@@ -87,16 +87,20 @@ async function lastDeclared(
   if (unfinished || before.shortlist === undefined || before.shortlist.edition !== head.edition) return undefined;
   if (before.refused !== undefined || head.deleted || (head.letGoRevision ?? -1) >= before.revision) return undefined;
   if (before.managementGroups || content.selectors.some(({ managementGroup }) => managementGroup)) return undefined;
+  // An `accept` gives every declaration format 2 without a revision, so comparing revisions would not show that.
+  if ((before.shortlist.format ?? 1) !== (head.format ?? 1)) return undefined;
   // A resource signals its set when a prune may have moved on. A `look` checks every row, and restores any that is lost.
   if (head.generation === before.generation) return cause === "look" ? undefined : { head, content };
   // A head in between may have been partly declared, or may have been written to wake resources, as `resume` does.
   if (head.generation !== before.generation + 1 || head.revision !== before.revision + 1) return undefined;
+  // A head that replaces a lost one does not know what the lost one approved.
+  if ((head.lineage?.since ?? 0) > before.revision) return undefined;
   const previous = await unlessDamaged(state.revisions.read(revisionKey(head.name, before.revision)));
   if (previous === undefined) return undefined;
   // Pool members and matches are not read, and these two decide whether they may be deleted.
   const termsOf = ({ pools, source }: ResourceSet): unknown => [pools, source?.gaps];
   if (!sameJson(termsOf(previous.content), termsOf(content))) return undefined;
-  return { head: { ...head, revision: before.revision, format: previous.format }, content: previous.content };
+  return { head: { ...head, revision: before.revision }, content: previous.content };
 }
 
 function draftRevision(head: SetHead, content: ResourceSet, digest: Digest): Drafted {

@@ -20,7 +20,7 @@ export function shortlistOf(
   if (dropped.length > MAX_LISTED) return undefined;
   const known = before.shortlist?.changing;
   const changing = records && (isWholeSet || known) ? changingAmong(declared, records, isWholeSet) : known;
-  return { edition: head.edition, dropped: idsOf(dropped), changing };
+  return { edition: head.edition, format: head.format, dropped: idsOf(dropped), changing };
 }
 
 function changingAmong(
