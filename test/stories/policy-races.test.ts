@@ -83,6 +83,42 @@ test("the pipeline's change is not undone when a lagging read hid it, and its ev
   expect(live(world).size).toBe(2);
 });
 
+/** Azure stamps the latest writes later than this worker stamps the read that shows them. */
+async function readBySlowClock(world) {
+  const { engine, clock } = world;
+  engine.context.clock = { now: () => clock.now() - 30 * SECOND, after: (delay, then) => clock.after(delay, then) };
+  await clock.run(engine.handle({ key: { kind: "resource", id: one.id.toLowerCase() }, cause: "look", at: 0 }));
+  world.restart();
+  world.start();
+}
+
+test("a person's change is not accepted for good when a slow clock puts it after the read that showed it", async () => {
+  const world = await settled([one], TRUSTING);
+  Object.assign(world.azure.audit, { logDelay: 0, graphDelay: 25 * MINUTE });
+  await world.advance(5 * MINUTE);
+  change(world, { tier: "tin" }, PIPELINE);
+  await world.advance(MINUTE);
+  change(world, { size: 2 });
+  await readBySlowClock(world);
+  await world.advance(HOUR);
+  const differences = [{ path: "properties.size" }];
+  expect(await world.statusOf(one.id)).toMatchObject({ state: "drifted", differences });
+});
+
+test("the pipeline's change is not undone when a slow clock puts it after the read that showed it", async () => {
+  const world = await settled([one], { ...TRUSTING, correctDrift: { enabled: true, after: "30m" } });
+  await world.advance(5 * MINUTE);
+  const events = [];
+  world.azure.onEvent = (event) => events.push(event);
+  change(world, { size: 2 });
+  await world.advance(SECOND);
+  change(world, { size: 3 }, PIPELINE);
+  await world.clock.run(world.engine.onEvents(events.slice(0, 1)));
+  await readBySlowClock(world);
+  await world.advance(2 * HOUR);
+  expect(live(world).size).toBe(3);
+});
+
 test("under `only`, the second write of a changed declaration undoes no drift while correctDrift is off", async () => {
   const policy = { correctDrift: { enabled: false, only: ["properties.size"] } };
   const world = await settled([one], policy);

@@ -42,16 +42,17 @@ export function withHiddenWrites(
   const logged = writesBetween(evidence, question)
     .map(({ change }) => change)
     .filter(isSuspect);
+  // The write that left the value can be stamped after the read that showed it, as when our clock is slow.
+  const author = recordedAuthor(evidence, question);
   const records = evidence.records.filter(({ change }) => {
     const isBetween = change.at >= question.after && change.at <= it.foundAt && !isOurs(change, evidence, question);
-    return (isBetween && isSuspect(change)) || logged.some(isSameWrite(change));
+    return ((isBetween || change === author) && isSuspect(change)) || logged.some(isSameWrite(change));
   });
   const recorded = records.map(({ change }) => change);
   const unrecorded = logged.filter((change) => !recorded.some(isSameWrite(change)));
   if (recorded.length + unrecorded.length === 0) return it;
 
   // Only Resource Graph can clear a trusted write, by showing that it changed other paths and that another changed this one.
-  const author = recordedAuthor(evidence, question);
   const isCleared = author && unrecorded.length === 0 && !records.some((record) => changesPath(record, it));
   if (isCleared && !recorded.includes(author)) return it;
   const candidates = unrecorded.map((change): Change => ({ ...change, candidate: true }));

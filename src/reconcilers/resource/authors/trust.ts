@@ -64,7 +64,7 @@ export function whyUnconfirmed(it: Attribution, evidence: Evidence, trusted: rea
   const between = writesBetween(evidence, it);
   const others = between.map(({ change }) => change).filter((change) => !isTrusted(change, trusted));
   if (others.length > 0) return `the Activity Log shows a write by ${namesOf(others)}`;
-  // The earlier read may have lagged behind a person's write, which then passes for part of the trusted one.
+  // A person's write that is stamped outside the two reads would pass for part of the trusted one.
   const author = hiddenAuthor(it, evidence);
   if (author && !isTrustedWrite(author, evidence, trusted)) {
     return `Resource Graph shows that ${namesOf([author])} made the change`;
@@ -73,10 +73,13 @@ export function whyUnconfirmed(it: Attribution, evidence: Evidence, trusted: rea
   return write && isTrusted(write.change, trusted) ? undefined : "the Activity Log shows no trusted write";
 }
 
-/** The change that Resource Graph gives as the cause, if it came before a read that did not show it. */
+/**
+ * The change that Resource Graph gives as the cause, if it is not stamped between the two reads. The earlier read may
+ * have lagged behind it, or the later read's clock may have been slow.
+ */
 function hiddenAuthor(it: Attribution, evidence: Evidence): Change | undefined {
   const author = recordedAuthor(evidence, { ...it, after: it.after - MOST_READ_LAG });
-  return author && author.at < it.after ? author : undefined;
+  return author && (author.at < it.after || author.at > it.foundAt) ? author : undefined;
 }
 
 /** Resource Graph gives one of a writer's ids, and `trustedWriters` may hold another. The log has them all. */
