@@ -72,8 +72,8 @@ function isAsDeclared(subject: Subject): boolean {
   }
   // No read shows a password, so it is known to be right only on what we made, and have kept.
   const life = model.lives(slot.id).now;
-  const vouched =
-    slot.secret && life.maker === plan.set && !life.released && !plan.policy.inform && !model.landedLate.has(slot.id);
+  const isKept = life.maker === plan.set && !life.released && life.keepers.size === 1;
+  const vouched = slot.secret && isKept && !plan.policy.inform && !model.landedLate.has(slot.id);
   return !vouched || !hasWrongPassword(subject);
 }
 
