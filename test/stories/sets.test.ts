@@ -358,6 +358,20 @@ describe("secrets", () => {
     expect(world.azure.get(sqlServer().id).properties.administratorLoginPassword).toBe(SECRET);
   });
 
+  test("adopting a resource leaves its password alone, until the next version", async () => {
+    const world = await settled([]);
+    const server = sqlServer("sql", { administratorLoginPassword: reference });
+    const password = () => world.azure.get(server.id).properties.administratorLoginPassword;
+    world.azure.seed(server.id, sqlServer("sql", { administratorLoginPassword: "in-Use-55" }).body);
+    world.azure.vault.set("db", "old-Pa55");
+    await world.sync(set([group(), { ...server, policy: { adopt: true } }]));
+    expect(password()).toBe("in-Use-55");
+    await world.advance(MINUTE);
+    world.azure.vault.set("db", SECRET);
+    await world.sync();
+    expect(password()).toBe(SECRET);
+  });
+
   test.each([{ status: 400 }, { operation: true }])("an error that quotes one is wiped (%j)", async (fault) => {
     for (const password of [reference, SECRET]) {
       const world = await settled([]);
