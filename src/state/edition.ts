@@ -19,6 +19,8 @@ export const INTRODUCED_IN = {
   deletesDespiteDefaultChildren: 1,
   /** Drift that 0.1.0 missed is corrected: see `lenient` in `diff/model.ts`. */
   correctsNewlyFoundDrift: 1,
+  /** A resource that exists is updated even while the write of its declared group is failing or under way. */
+  repairsDespiteUnreadyGroup: 1,
 };
 
 interface Marked {

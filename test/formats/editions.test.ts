@@ -74,6 +74,7 @@ const CASES = {
       (body) => delete body.properties.requiresClientAuthorization,
     ),
   },
+  repairsDespiteUnreadyGroup: {},
 };
 
 async function upgraded({ before = [], sets, change }) {
@@ -118,6 +119,28 @@ test("selectorsUsePlanner: a selector sends the PATCH of 0.1.0, and no PUT, unti
   expect(world.writes()).toEqual(["PATCH widgets/w"]);
   await world.sync(closing);
   expect(world.writes()).toEqual(["PATCH widgets/w", "PUT widgets/w"]);
+});
+
+test("repairsDespiteUnreadyGroup: a repair waits for a group that has failed, until its set is applied again", async () => {
+  const world = createWorld();
+  const content = set([{ ...group(), body: { ...group().body, tags: { team: "a" } } }, widget("w")], {
+    ...CORRECT,
+    adopt: true,
+  });
+  for (const it of [group(), widget("w")]) seeding(it)(world.azure);
+  const path = /resourceGroups\/rg(\/providers\/Microsoft\.Resources\/tags\/default)?$/i;
+  for (const method of ["PUT", "PATCH"]) world.azure.fail({ method, path, status: 400, code: "InvalidParameter" });
+  await world.sync(content);
+  await world.state.heads.update(nameKey("hub"), (head) => ({ ...head, edition: undefined }));
+  world.azure.edit(widget("w").id, (body) => (body.properties.size = 2));
+  world.azure.clearCalls();
+  const repairs = () => world.writes().filter((write) => write.includes("widgets"));
+
+  await world.sync();
+  expect(repairs()).toEqual([]);
+  expect(await world.statusOf(widget("w").id)).toMatchObject({ state: "drifted", reason: "DependencyNotReady" });
+  await world.sync(content);
+  expect(repairs()).toEqual(["PUT widgets/w"]);
 });
 
 test("drift that 0.1.0 would have corrected still is", async () => {

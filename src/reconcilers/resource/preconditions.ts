@@ -43,6 +43,7 @@ export function preconditionsFor(io: TaskIO, facts: Facts, { write, purpose }: W
   const deletes = write === "delete";
   const firstCreate = write === "create" && facts.record.applied === undefined && facts.record.status.state !== "held";
   const present = finding.kind === "present" ? finding : undefined;
+  const headAtFirst = once(async () => (await state.heads.read(nameKey(set))) ?? {});
   const headsAtFirst = once(() => headsOf(state));
   const deletion = once(
     async () => present && deletionFactsOf(io, { ...facts, finding: present }, purpose === "replace"),
@@ -66,16 +67,19 @@ export function preconditionsFor(io: TaskIO, facts: Facts, { write, purpose }: W
     },
     async isNewSinceUpgrade() {
       if (!present || task.manual?.correct || !areNewlyFound(present.subject, present.outstanding)) return false;
-      return !hasOptedIn((await state.heads.read(nameKey(set))) ?? {}, "correctsNewlyFoundDrift");
+      return !hasOptedIn(await headAtFirst(), "correctsNewlyFoundDrift");
     },
     setBehind: () => headsAtFirst().then(async () => present && (await state.setsBehind())[0]),
     deletion,
     contents: () => deletion().then((known) => known && withContents(io, known)),
-    blocker() {
+    async blocker() {
       // A resource that exists shows that its group does, and no change to a group stands in the way of a repair.
       const isRepair = present && facts.record.applied !== undefined;
       const dependsOn = declaration.dependsOn.filter((other) => !(isRepair && isBeneath(id, other) && isScope(other)));
-      return blockerOf(io, { ...declaration, dependsOn });
+      const skipsGroup =
+        dependsOn.length < declaration.dependsOn.length &&
+        hasOptedIn(await headAtFirst(), "repairsDespiteUnreadyGroup");
+      return blockerOf(io, skipsGroup ? { ...declaration, dependsOn } : declaration);
     },
     movedLookup: () => movedLookup(io, declaration.dropped ? [] : (declaration.lookedUp ?? []), task.urgent),
     async parentBeingDeleted() {
