@@ -12,8 +12,9 @@ import type { Context } from "../observe/context.ts";
 import type { InProcessQueue } from "../queue/in-process.ts";
 import { keyName, type Message, type Queue } from "../queue/queue.ts";
 import { setItem } from "../reconcilers/reconciler.ts";
+import { nameKey } from "../state/keys.ts";
 import { KEY_LEASES, leaseKey, leasesOf } from "../state/leases.ts";
-import { DamagedDocument } from "../store/errors.ts";
+import { DamagedDocument, unlessDamaged } from "../store/errors.ts";
 import type { Report } from "./report-model.ts";
 import { readReport } from "./status.ts";
 
@@ -130,19 +131,20 @@ async function sync(engine: Engine, queue: InProcessQueue, run: ActiveRun): Prom
   const { state, clock } = engine.context;
   const setsBehind = async (): Promise<string[]> =>
     (await state.setsBehind()).filter((set) => !run.damaged.has(keyName(setItem(set).key)));
-  const reconciled = new Set<string>();
+  // A set's first reconcile stores every row. A later one may read only what has changed, and would miss a lost row.
+  const newSets = new Set<string>();
   // Reconcile sets first, so that the resync sweeps their current declarations. What they enqueue waits meanwhile.
   for (let behind = await setsBehind(); behind.length > 0; behind = await setsBehind()) {
     for (const set of behind) {
       const message: Message = { ...setItem(set, "look"), urgent: false, at: clock.now() };
+      if ((await unlessDamaged(state.sets.get(nameKey(set)))) === undefined) newSets.add(set);
       await handleUnlessRoutine(engine, message, run);
-      reconciled.add(set);
     }
     if (run.signal?.aborted) return "stopped";
     if (run.isOver()) return "timeout";
     if ((await setsBehind()).length > 0) await sleep(clock, 0.25 * SECOND);
   }
-  await engine.resyncNow(reconciled);
+  await engine.resyncNow(newSets);
   run.onResync?.();
   // Another process may hold part of the work. Its queue is not visible here, so wait on its leases and on the
   // statuses.

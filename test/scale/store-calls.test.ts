@@ -24,6 +24,14 @@ test("a quiet sync still restores a declaration that was lost", async () => {
   expect(await world.state.declarations.read(key)).toMatchObject({ body: widget("a").body });
 });
 
+test("a sync of a small revision restores a declaration that was lost, and finds its drift", async () => {
+  const world = await settled([widget("a"), widget("b")]);
+  await world.state.declarations.update(declarationKey(widget("a").id, "hub"), () => undefined);
+  world.azure.edit(widget("a").id, (body) => (body.properties.size = 9));
+  await world.sync(set([group(), widget("a"), widget("b", { size: 2 })]));
+  expect(await world.statusOf(widget("a").id)).toMatchObject({ state: "drifted" });
+});
+
 const EDITS = Object.keys(KINDS_OF_SET).flatMap((kind) => ["change", "remove"].map((edit) => ({ kind, edit })));
 
 test.for(EDITS)("to $edit one resource takes the same reads at any size: $kind", async ({ kind, edit }) => {
