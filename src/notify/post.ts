@@ -1,5 +1,6 @@
 /** The port through which messages leave, and its adapter for HTTP. */
-import { Readable } from "node:stream";
+import { IncomingMessage } from "node:http";
+import { TLSSocket } from "node:tls";
 import {
   createDefaultHttpClient,
   createEmptyPipeline,
@@ -51,7 +52,11 @@ export function httpPost(cutoff?: AbortSignal): Post {
         streamResponseStatusCodes: new Set([Number.POSITIVE_INFINITY]),
       });
       const reply = await (isLocal ? client.sendRequest(post) : proxied.sendRequest(client, post));
-      if (reply.readableStreamBody instanceof Readable) reply.readableStreamBody.destroy();
+      const stream = reply.readableStreamBody instanceof IncomingMessage ? reply.readableStreamBody : undefined;
+      // A proxy that opens no tunnel answers in the receiver's place. Only the receiver's reply comes over TLS.
+      const isFromProxy = !isLocal && !(stream?.socket instanceof TLSSocket);
+      stream?.destroy();
+      if (isFromProxy) return { kind: "no-reply", code: `the proxy answered HTTP ${reply.status}` };
       const retryAfter = parseRetryAfter(reply.headers.get("retry-after"), Date.now());
       return { kind: "reply", status: reply.status, retryAfter };
     } catch (error) {

@@ -5,6 +5,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { listen } from "../../src/base/listen.ts";
 import { checkNotifySecrets } from "../../src/cli/doctor/notify.ts";
 import { httpPost } from "../../src/notify/post.ts";
+import { failureOf } from "../../src/notify/retry.ts";
 import { DEFAULT_SETTINGS } from "../../src/observe/context.ts";
 import { parseSet } from "../../src/spec/load.ts";
 import { createWorkspace } from "../support/cli.ts";
@@ -34,24 +35,41 @@ async function withDrift(notify: (vault: string) => object[]) {
   return { ...workspace, file: write("hub.json", content) };
 }
 
-test("a post goes through HTTPS_PROXY, unless it is to loopback", async () => {
-  const { requests, url } = await startReceiver();
+/** Sets `HTTPS_PROXY` to a proxy that opens no tunnel. Returns the addresses that it was asked for. */
+async function startProxy(status: number) {
   const tunnels = [];
   const proxy = createServer().on("connect", (request, socket) => {
     tunnels.push(request.url);
-    socket.end("HTTP/1.1 503 Service Unavailable\r\n\r\n");
+    socket.end(`HTTP/1.1 ${status} No Tunnel\r\n\r\n`);
   });
   const { authority, close } = await listen(proxy, { host: "127.0.0.1", port: 0 }, "cannot listen");
   onTestFinished(close);
   vi.stubEnv("HTTPS_PROXY", `http://${authority}`);
   onTestFinished(() => void vi.unstubAllEnvs());
-  const post = (to) => httpPost()({ url: to, headers: {}, body: "{}" });
+  return tunnels;
+}
 
-  // This address does not count as loopback, and yet would reach only the receiver.
-  const far = `0.0.0.0:${new URL(url(200)).port}`;
-  expect(await post(`https://${far}/TOKEN`)).toMatchObject({ status: 503 });
+const post = (url: string) => httpPost()({ url, headers: {}, body: "{}" });
+
+/** This address does not count as loopback, and yet would reach only the receiver. */
+const farAddressOf = (url: string) => `0.0.0.0:${new URL(url).port}`;
+
+test("a post goes through HTTPS_PROXY, unless it is to loopback", async () => {
+  const { requests, url } = await startReceiver();
+  const tunnels = await startProxy(503);
+  const far = farAddressOf(url(200));
+  await post(`https://${far}/TOKEN`);
   expect(await post(url(307))).toMatchObject({ status: 307 });
   expect([tunnels, requests.map(({ path }) => path)]).toEqual([[far], ["/TOKEN/307"]]);
+});
+
+test.for([204, 400, 410])("a proxy's %i is not the receiver's, so the message is kept", async (status) => {
+  const { url } = await startReceiver();
+  await startProxy(status);
+  expect(failureOf(await post(`https://${farAddressOf(url(200))}/TOKEN`))).toEqual({
+    class: "transient",
+    cause: `no reply (the proxy answered HTTP ${status})`,
+  });
 });
 
 test("sync sends with secrets from the vault, even under inform, and diff and dry runs send nothing", async () => {
