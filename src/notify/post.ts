@@ -1,6 +1,7 @@
 /** The port through which messages leave, and its adapter for HTTP. */
 import { IncomingMessage } from "node:http";
 import { TLSSocket } from "node:tls";
+import { urlToHttpOptions } from "node:url";
 import {
   createDefaultHttpClient,
   createEmptyPipeline,
@@ -48,6 +49,8 @@ export function httpPost(cutoff?: AbortSignal): Post {
         body,
         abortSignal: signal,
         allowInsecureConnection: isLocal,
+        // The SDK leaves the brackets on an IPv6 address, which is then looked up as a name.
+        requestOverrides: { hostname: urlToHttpOptions(new URL(url)).hostname },
         // The status says it all, so a body of any size is dropped unread.
         streamResponseStatusCodes: new Set([Number.POSITIVE_INFINITY]),
       });

@@ -1,4 +1,5 @@
 import { createServer } from "node:http";
+import { networkInterfaces } from "node:os";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -14,14 +15,14 @@ import { GROUP, group, set, widget } from "../support/estate.ts";
 const KEY = `whsec_${Buffer.alloc(32, 7).toString("base64")}`;
 
 /** A path that ends in a status gets that status, and one that ends in `hang` gets no answer. */
-async function startReceiver() {
+async function startReceiver(host = "127.0.0.1") {
   const requests: { path: string; headers: Record<string, string>; body: string }[] = [];
   const server = createServer(async (request, response) => {
     const path = request.url ?? "";
     requests.push({ path, headers: request.headers as Record<string, string>, body: await text(request) });
     if (!path.endsWith("hang")) response.writeHead(Number(path.slice(-3)), { location: "/moved/200" }).end(path);
   });
-  const { authority, close } = await listen(server, { host: "127.0.0.1", port: 0 }, "cannot listen");
+  const { authority, close } = await listen(server, { host, port: 0 }, "cannot listen");
   onTestFinished(close);
   return { requests, url: (ending: number | string) => `http://${authority}/TOKEN/${ending}` };
 }
@@ -70,6 +71,13 @@ test.for([204, 400, 410])("a proxy's %i is not the receiver's, so the message is
     class: "transient",
     cause: `no reply (the proxy answered HTTP ${status})`,
   });
+});
+
+const hasIpv6 = Object.values(networkInterfaces()).some((all) => all.some(({ address }) => address === "::1"));
+
+test.runIf(hasIpv6)("a post reaches an IPv6 address", async () => {
+  const { url } = await startReceiver("::1");
+  expect(await post(url(200))).toMatchObject({ status: 200 });
 });
 
 test("sync sends with secrets from the vault, even under inform, and diff and dry runs send nothing", async () => {
