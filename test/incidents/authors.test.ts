@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { retryingCloud } from "../../src/arm/retrying.ts";
 import { MINUTE, SECOND } from "../../src/base/clock.ts";
+import { historyLines } from "../../src/cli/render/history.ts";
+import { reportMarkdown } from "../../src/cli/render/markdown.ts";
 import { resourceLines } from "../../src/cli/render/report.ts";
 import { authorIn, isTrusted } from "../../src/observe/authors/claims.ts";
 import { readAudit } from "../../src/operations/audit.ts";
@@ -141,7 +143,7 @@ test("a person is not trusted for the application that they used", () => {
   expect(isTrusted(authorIn({ upn: "alice@example.com", appid: "app" }), ["app"])).toBe(false);
 });
 
-test("text names a resource's one author once, and each of several beside their difference", async () => {
+test("text names each author once, and each of several under their differences", async () => {
   const world = await settled([one]);
   world.start();
   const text = async () => JSON.stringify(resourceLines(await world.statusOf(one.id)));
@@ -150,5 +152,31 @@ test("text names a resource's one author once, and each of several beside their 
   expect((await text()).match(/alice/g)).toHaveLength(1);
   change(world, { tier: "tin" }, "bob@example.com");
   await world.advance(5 * SECOND);
-  expect(await text()).toMatch(/desired 1, by alice.*gold\\", by bob/);
+  const status = await world.statusOf(one.id);
+  const entry = { ...status, at: 0, kind: "drift", count: 1 };
+  const markdown = reportMarkdown({ resources: [status], pools: [], sets: [] });
+  for (const lines of [resourceLines(status), historyLines(entry), markdown]) {
+    const words = JSON.stringify(lines).match(/size|colour|tier|alice|bob/g);
+    expect(words.join(" ")).toMatch(/^(size colour|colour size) alice tier bob$/);
+  }
+});
+
+test("text says which difference has no known author, and keeps an author who has no difference", () => {
+  const by = (caller) => ({ caller, at: "2030-01-01T00:00:00Z", operation: "write" });
+  const difference = (path, changedBy) => ({ path, kind: "changed", desired: 1, actual: 2, changedBy });
+  const differences = [difference("size", [by("alice")]), difference("tier", undefined)];
+  const entry = { at: 0, set: "s", kind: "drift", message: "drift", count: 1, changedBy: [by("alice"), by("bob")] };
+  const linesOf = (view) =>
+    historyLines(view)
+      .slice(1)
+      .map((line) => line.text ?? line);
+  expect(linesOf({ ...entry, differences })).toEqual([
+    "    size: observed 2, desired 1",
+    "        changed by alice at 2030-01-01T00:00:00Z (write)",
+    "    tier: observed 2, desired 1",
+    "        author unknown",
+    "    changed by bob at 2030-01-01T00:00:00Z (write)",
+  ]);
+  // Release 0.1.0 stored authors for the resource as a whole.
+  expect(linesOf({ ...entry, differences: differences.slice(1) }).join()).not.toContain("unknown");
 });

@@ -7,10 +7,10 @@ import {
   describeCall,
   describeDifference,
   displayName,
+  groupByAuthor,
   needsAttention,
   remarksOn,
   summaryOf,
-  withoutSoleAuthor,
 } from "./words.ts";
 
 export function reportMarkdown({ resources, pools, sets }: Report): string[] {
@@ -37,10 +37,14 @@ function page(title: string, summary: string, items: string[]): string[] {
 
 function resourceItem(resource: ResourceView): string[] {
   const { id, set, state, reason, message } = resource;
+  const { groups, changedBy } = groupByAuthor(resource);
   return [
     `- **${state}** ${code(displayName(id))} in ${code(set)}, ${reason}: ${code(message)}`,
-    ...withoutSoleAuthor(resource).map(differenceItem),
-    ...remarksOn(resource).map((remark) => `  - ${code(remark)}`),
+    ...groups.flatMap(({ differences, authors }) => [
+      ...differences.map(differenceItem),
+      ...authors.map((author) => `    - ${code(author)}`),
+    ]),
+    ...remarksOn({ ...resource, changedBy }).map((remark) => `  - ${code(remark)}`),
   ];
 }
 

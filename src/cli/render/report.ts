@@ -6,15 +6,16 @@ import { formatDuration } from "../../spec/duration.ts";
 import type { ResourceState } from "../../state/status.ts";
 import { type Output, type OutputLine, type Tone, toned } from "../output.ts";
 import {
+  type AuthorGroup,
   describeAuthors,
   describeDifference,
   describeTarget,
   displayName,
   displayTime,
+  groupByAuthor,
   needsAttention,
   remarksOn,
   summaryOf,
-  withoutSoleAuthor,
 } from "./words.ts";
 
 export const INDENT = "    ";
@@ -58,11 +59,19 @@ export function summaryLine(report: Report): OutputLine {
 
 export function resourceLines(resource: ResourceView): OutputLine[] {
   const { id, set, severity, state, reason, message } = resource;
+  const { groups, changedBy } = groupByAuthor(resource);
   return [
     toned(TONE_OF[state], `${state} ${displayName(id)} [${set}, ${severity}] ${reason}: ${message}`),
-    ...withoutSoleAuthor(resource).map((difference) => INDENT + describeDifference(difference)),
+    ...groups.flatMap(groupLines),
     ...acceptanceLines(resource),
-    ...remarksOn(resource).map((remark) => toned("faint", INDENT + remark)),
+    ...remarksOn({ ...resource, changedBy }).map((remark) => toned("faint", INDENT + remark)),
+  ];
+}
+
+export function groupLines({ differences, authors }: AuthorGroup): OutputLine[] {
+  return [
+    ...differences.map((difference) => INDENT + describeDifference(difference)),
+    ...authors.map((author) => toned("faint", INDENT + INDENT + author)),
   ];
 }
 

@@ -30,18 +30,56 @@ export function describeAuthors(changedBy: ChangeView[] | undefined): string[] {
   });
 }
 
-/** For differences that `describeAuthors` follows. Each keeps its author only if that tells it from the others. */
-export function withoutSoleAuthor({
-  differences = [],
-  changedBy = [],
-}: {
+interface Drift {
   differences?: DifferenceView[];
   changedBy?: ChangeView[];
-}): DifferenceView[] {
-  const namesOf = (changes: ChangeView[] = []): string =>
-    [...new Set(changes.map((it) => nameOfAuthor(it) ?? ""))].sort().join();
-  const isSole = differences.every((it) => namesOf(it.changedBy) === namesOf(changedBy));
-  return isSole ? differences.map((it) => ({ ...it, changedBy: undefined })) : differences;
+}
+
+/** Differences that share their authors, and the lines that name those. */
+export interface AuthorGroup {
+  differences: DifferenceView[];
+  authors: string[];
+}
+
+/** For differences that are shown beside their resource's authors. Each keeps its own only if that tells it from the others. */
+export function withoutSoleAuthor({ differences = [], changedBy }: Drift): DifferenceView[] {
+  return hasSoleAuthor({ differences, changedBy }) ? differences.map(withoutAuthor) : differences;
+}
+
+/**
+ * Groups differences so that text names each author once. `changedBy` is what no group has named, which is all of it
+ * when the differences have the same author.
+ */
+export function groupByAuthor({ differences = [], changedBy }: Drift): {
+  groups: AuthorGroup[];
+  changedBy?: ChangeView[];
+} {
+  const named = new Set(changesOf(differences).map(nameOfAuthor));
+  if (named.size === 0 || hasSoleAuthor({ differences, changedBy })) {
+    return { groups: [{ differences: differences.map(withoutAuthor), authors: [] }], changedBy };
+  }
+  const groups = [...groupBy(differences, (it) => namesOf(it.changedBy)).values()].map((group) => ({
+    differences: group.map(withoutAuthor),
+    authors: [...new Set(describeAuthors(changesOf(group)))],
+  }));
+  const others = changedBy?.filter((it) => !named.has(nameOfAuthor(it)));
+  return { groups, changedBy: others?.length ? others : undefined };
+}
+
+function hasSoleAuthor({ differences = [], changedBy }: Drift): boolean {
+  return differences.every((it) => namesOf(it.changedBy) === namesOf(changedBy));
+}
+
+function namesOf(changes: ChangeView[] = []): string {
+  return [...new Set(changes.map((it) => nameOfAuthor(it) ?? ""))].sort().join();
+}
+
+function changesOf(differences: DifferenceView[]): ChangeView[] {
+  return differences.flatMap((it) => it.changedBy ?? []);
+}
+
+function withoutAuthor(difference: DifferenceView): DifferenceView {
+  return { ...difference, changedBy: undefined };
 }
 
 /** A selector can span subscriptions, which a resource's short name leaves out. Other rules are named by a path. */
