@@ -21,6 +21,8 @@ export const INTRODUCED_IN = {
   correctsNewlyFoundDrift: 1,
   /** A resource that exists is updated even while the write of its declared group is failing or under way. */
   repairsDespiteUnreadyGroup: 1,
+  /** Under `correctDrift.after`, a repair that left its resource failed is tried again. */
+  retriesAfterGrace: 1,
 };
 
 interface Marked {

@@ -1,5 +1,6 @@
 /** An upgrade alone never writes to or deletes what release 0.1.0 left alone. Each behaviour in `edition.ts` has cases. */
 import { describe, expect, test } from "vitest";
+import { HOUR } from "../../src/base/clock.ts";
 import { knownTypes } from "../../src/catalog/facts.ts";
 import { hadFactsInFirstRelease } from "../../src/observe/children.ts";
 import { INTRODUCED_IN } from "../../src/state/edition.ts";
@@ -75,6 +76,7 @@ const CASES = {
     ),
   },
   repairsDespiteUnreadyGroup: {},
+  retriesAfterGrace: {},
 };
 
 async function upgraded({ before = [], sets, change }) {
@@ -141,6 +143,26 @@ test("repairsDespiteUnreadyGroup: a repair waits for a group that has failed, un
   expect(await world.statusOf(widget("w").id)).toMatchObject({ state: "drifted", reason: "DependencyNotReady" });
   await world.sync(content);
   expect(repairs()).toEqual(["PUT widgets/w"]);
+});
+
+test("retriesAfterGrace: a repair that left its resource failed is not tried again until its set is applied again", async () => {
+  const world = createWorld();
+  const nsg = securityGroup();
+  const content = set([group(), nsg], { correctDrift: { enabled: true, after: "5m" } });
+  await world.sync(content);
+  await world.state.heads.update(nameKey("hub"), (head) => ({ ...head, edition: undefined }));
+  world.start();
+  world.azure.clearCalls();
+  const mend = world.azure.fail({ method: "PUT", operation: true });
+  world.azure.remove(nsg.id);
+  await world.advance(HOUR);
+  mend();
+  await world.advance(2 * HOUR);
+  expect(world.writes()).toHaveLength(1);
+  expect((await world.statusOf(nsg.id)).message).toMatch(/stored by Armature 0\.1\.0.*apply the set again/);
+  await world.apply(content);
+  await world.advance(HOUR);
+  expect(world.azure.get(nsg.id).properties.provisioningState).toBe("Succeeded");
 });
 
 test("drift that 0.1.0 would have corrected still is", async () => {

@@ -15,17 +15,21 @@ import { withheldCondition } from "./repair.ts";
 
 /** Undoes an outside change, if the policy allows that and its grace period is over. */
 export function correct(facts: Facts, kind: WriteKind, found: Condition): Action {
-  const { task, record, finding, now } = facts;
+  const { task, record, now } = facts;
   const { enabled, after } = task.declaration.policy.correctDrift;
   if (task.manual?.correct) return write(facts, kind, "correct", found);
   if (!enabled) return settle(found);
-  // A repair that left the resource failed has had its grace, and there is no drift left to count another from.
-  const isRetry = !record.drift && finding.kind === "present" && isLeftFailed(record, finding);
-  const dueAt = (record.drift?.correctableSince ?? record.drift?.since ?? now) + (isRetry ? 0 : after);
+  const dueAt = (record.drift?.correctableSince ?? record.drift?.since ?? now) + (hasHadGrace(facts) ? 0 : after);
   if (dueAt > now) {
     return wait({ ...found, reason: "Grace", message: `${found.message}; left until ${isoTime(dueAt)}` }, dueAt);
   }
   return whileContested(facts, found) ?? write(facts, kind, "correct", found);
+}
+
+/** A repair that left the resource failed has had its grace period, and there is no drift left to count another from. */
+export function hasHadGrace({ task, record, finding }: Facts): boolean {
+  const isRetry = !record.drift && finding.kind === "present" && isLeftFailed(record, finding);
+  return isRetry && task.declaration.policy.correctDrift.after > 0;
 }
 
 export function whileContested({ task, record, finding, now }: Facts, found: Condition): Action | undefined {

@@ -18,7 +18,7 @@ import { type Conclusion, condition, type Facts, reconciling, type WriteAction, 
 export interface Preconditions {
   /** The resource's own hold tag, or else a pause that covers it. */
   hold: Hold | undefined;
-  /** Release 0.1.0 stored the set, and would have found none of the differences that the write is to fix. */
+  /** Release 0.1.0 stored the set, and would not have made this write. */
   isNewSinceUpgrade: boolean;
   /** A set whose latest revision has not been turned into declarations yet. */
   setBehind: string | undefined;
@@ -75,7 +75,7 @@ export const GATES: readonly Gate[] = [
   gate(
     "isNewSinceUpgrade",
     (isNew, { task }, { unwritten }) => {
-      const cause = `set ${task.declaration.set} was stored by Armature 0.1.0, which did not count this as drift`;
+      const cause = `set ${task.declaration.set} was stored by Armature 0.1.0, which would have left this alone`;
       const message = `${unwritten.message}; ${cause}; apply the set again to have this corrected`;
       return isNew ? wait({ ...unwritten, message }) : undefined;
     },

@@ -9,6 +9,7 @@ import { hasOptedIn } from "../../state/edition.ts";
 import { nameKey } from "../../state/keys.ts";
 import { poolKey, poolsOf } from "../../state/pools.ts";
 import { isBehind, type State } from "../../state/state.ts";
+import { hasHadGrace } from "./decide-write.ts";
 import { deletionFactsOf, withContents } from "./deletion.ts";
 import type { Gate, Preconditions } from "./gates.ts";
 import { isStillAsLoaded, type TaskIO } from "./load.ts";
@@ -66,7 +67,9 @@ export function preconditionsFor(io: TaskIO, facts: Facts, { write, purpose }: W
       return hold ?? pauseOn(io, declaration, deletes);
     },
     async isNewSinceUpgrade() {
-      if (!present || task.manual?.correct || !areNewlyFound(present.subject, present.outstanding)) return false;
+      if (!present || task.manual?.correct) return false;
+      if (purpose === "correct" && hasHadGrace(facts)) return !hasOptedIn(await headAtFirst(), "retriesAfterGrace");
+      if (!areNewlyFound(present.subject, present.outstanding)) return false;
       return !hasOptedIn(await headAtFirst(), "correctsNewlyFoundDrift");
     },
     setBehind: () => headsAtFirst().then(async () => present && (await state.setsBehind())[0]),
