@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { MINUTE } from "../../src/base/clock.ts";
 import { seededRandom } from "../../src/base/random.ts";
 import { accept } from "../../src/operations/accept.ts";
+import { deleteSet } from "../../src/operations/delete.ts";
 import { parseId } from "../../src/spec/id.ts";
 import { nameKey } from "../../src/state/keys.ts";
 import { createMemoryStore } from "../../src/store/memory.ts";
@@ -61,6 +62,10 @@ const INTERLUDES: ((world: World) => unknown)[] = [
   ({ azure }) => azure.fail({ method: "PUT", path: /widgets\/a$/, status: 400, code: "InvalidParameter" }),
   ({ azure }) => azure.put(widget("j").id, widget("j").body),
   ({ state }) => state.heads.update(nameKey("hub"), () => undefined),
+  ...[true, false].map((prune) => async (world: World) => {
+    await deleteSet(world.desk, "spoke", { prune });
+    await settle(world);
+  }),
   async (world) => {
     world.azure.edit(anchor.id, (body) => Object.assign(body, { properties: { size: world.clock.now() } }));
     await world.clock.run(world.engine.request({ id: anchor.id }, { correct: false }));

@@ -16,6 +16,8 @@ export function shortlistOf(
   records: ReadonlyMap<string, ResourceRecord> | undefined,
   { isWholeSet }: { isWholeSet: boolean },
 ): SetRecord["shortlist"] {
+  // A deleted set does not declare what its revision names, so comparing the next revision with that would mislead.
+  if (head.deleted) return undefined;
   const dropped = declared.filter((it) => it.dropped && it.dropped.fate !== "retire");
   if (dropped.length > MAX_LISTED) return undefined;
   const known = before.shortlist?.changing;
