@@ -1,13 +1,25 @@
 /** Each of these was first met in the fault simulation. */
 import { expect, test } from "vitest";
-import { MINUTE, SECOND } from "../../src/base/clock.ts";
+import { HOUR, MINUTE, SECOND } from "../../src/base/clock.ts";
 import { applySets } from "../../src/operations/apply.ts";
 import { deleteSet } from "../../src/operations/delete.ts";
 import { parseSet } from "../../src/spec/load.ts";
 import { recordKey } from "../../src/state/keys.ts";
 import { leaseKey, leasesOf } from "../../src/state/leases.ts";
 import { census, healthyOf, idsOf, MACHINES, poolOf, poolSet, running } from "../pools/fixture.ts";
-import { child, group, network, set, sqlServer, storage, subnet, widget } from "../support/estate.ts";
+import {
+  CORRECT,
+  child,
+  group,
+  network,
+  rule,
+  securityGroup,
+  set,
+  sqlServer,
+  storage,
+  subnet,
+  widget,
+} from "../support/estate.ts";
 import { createWorld, settled } from "../support/world.ts";
 
 const PRUNE = { prune: true };
@@ -333,4 +345,48 @@ test("what a pool left behind follows its set's policy after the pool has come b
   await world.advance(5 * MINUTE);
   expect(world.azure.has(nic)).toBe(false);
   expect(census(world)).toEqual([1, 1, 1]);
+});
+
+test.each([true, false])(
+  "a set that was deleted (prune: %s) is declared again when it is next applied",
+  async (prune) => {
+    const world = await settled([one], { adopt: true });
+    world.start();
+    await deleteSet(world.desk, "hub", { prune });
+    await world.advance(5 * MINUTE);
+    await world.apply(set([group(), one, widget("two")], { adopt: true }));
+    await world.advance(5 * MINUTE);
+    expect((await world.report()).resources.map(({ state }) => state)).toEqual(["in-sync", "in-sync", "in-sync"]);
+  },
+);
+
+test("an accepted create that no read shows yet keeps its claim, though a clock jumps past the wait", async () => {
+  const world = await settled([]);
+  const { engine, clock } = world;
+  const look = () => clock.run(engine.handle(lookAt(world, { kind: "resource", id: one.id.toLowerCase() })));
+  await world.apply(set([group(), one]));
+  await clock.run(engine.handle(lookAt(world, { kind: "set", set: "hub" })));
+  world.azure.staleReads(20 * SECOND);
+  await look();
+  engine.context.clock = { now: () => clock.now() + HOUR, after: (delay, then) => clock.after(delay, then) };
+  await look();
+  await look();
+  expect(world.azure.has(one.id)).toBe(true);
+  expect((await world.state.records.read(recordKey(one.id))).owner).toMatchObject({ set: "hub", how: "created" });
+});
+
+test("a lagging read that shows the goal of a write that has failed is not taken for agreement", async () => {
+  const nsg = securityGroup("nsg", [rule("web", 100)]);
+  const world = await settled([nsg], CORRECT, { simulator: { operationTime: 20 * SECOND } });
+  world.azure.edit(nsg.id, (body) => (body.properties.securityRules[0].properties.priority = 200));
+  await world.advance(MINUTE);
+  world.azure.staleReads(15 * SECOND);
+  world.azure.fail({ method: "PUT", operation: true });
+  await world.clock.run(world.engine.request({ id: nsg.id }, { correct: false }));
+  world.start({ events: false });
+  await world.clock.runUntil(() => world.writes().length > 0);
+  for (let second = 0; second < 90; second++) {
+    await world.advance(SECOND);
+    expect((await world.statusOf(nsg.id)).state).not.toBe("in-sync");
+  }
 });

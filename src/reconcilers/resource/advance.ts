@@ -13,6 +13,7 @@ import { deviationsOf, trackDrift } from "./drift.ts";
 import { unreadCondition } from "./failures.ts";
 import { interpret, isChanged } from "./finding.ts";
 import { withKeptAfterWrite } from "./kept.ts";
+import { behindFailure } from "./lag.ts";
 import {
   type Ending,
   type Facts,
@@ -61,6 +62,8 @@ export function advance(task: Task, loaded: WorkingRecord, observation: Observat
         ? reinterpret(withKeptAfterWrite(facts, withMended(verified.record, phase.intent)))
         : { ...facts, record: verified.record };
   }
+  const lagging = behindFailure(facts);
+  if (lagging) return inconclusive(facts.record, lagging);
   if (agreesAlready(facts)) {
     const { record, finding } = facts;
     const applied = { apiVersion: task.declaration.apiVersion, body: finding.desired.body, at: now };

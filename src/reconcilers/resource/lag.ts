@@ -1,4 +1,5 @@
 /** How long a GET is given to catch up with a write before it is believed. Pure. */
+import { provisioningOf } from "../../arm/operations.ts";
 import { SECOND } from "../../base/clock.ts";
 import type { Difference } from "../../diff/model.ts";
 import { OWNER_TAG, tagOf } from "../../spec/tags.ts";
@@ -12,6 +13,8 @@ export type OpenWrite = Exclude<WritePhase, { kind: "idle" }>;
 /** Reads can lag a write of a field by a moment. The longer wait is for when a stale read would be believed for good. */
 const FIELD_LAG = 2 * SECOND;
 const LONG_FIELD_LAG = 8 * SECOND;
+/** No event follows a failed operation, so a read that is wrongly believed after one stands until the next resync. */
+const FAILURE_LAG = 30 * SECOND;
 
 /** When to read again, if this GET may not show the write's result yet. */
 export function tooSoon(facts: Facts, phase: OpenWrite): Conclusion | undefined {
@@ -48,6 +51,14 @@ function lagsToAllow(facts: Facts, intent: Intent): number[] {
   const hasConsequences = ({ path }: Difference): boolean =>
     record.learned?.unproven.includes(path) ? !record.learned.suspects.includes(path) : intent.purpose === "correct";
   return unmoved.some(hasConsequences) ? [FIELD_LAG, LONG_FIELD_LAG] : [FIELD_LAG];
+}
+
+/** When to read again, if our write has just failed and yet this GET agrees: a lagging read shows an operation's goal. */
+export function behindFailure({ record: { attempted, writeBackoff }, finding, now }: Facts): Conclusion | undefined {
+  if (!attempted || !writeBackoff || now >= writeBackoff.at + FAILURE_LAG || finding.kind !== "present")
+    return undefined;
+  if (finding.outstanding.length > 0 || provisioningOf(finding.subject.observed) === "failed") return undefined;
+  return reconciling("Confirming", "the write has failed, though a read agrees with it", writeBackoff.at + FAILURE_LAG);
 }
 
 /** Whether the write is an update of chosen paths, which has failed if any of them stays as it was. */

@@ -64,7 +64,10 @@ function afterDisagreement(facts: Facts, phase: OpenWrite): WorkingRecord {
   const { task, record, now } = facts;
   const { intent } = phase;
   if (phase.kind === "verifying") {
-    return isUndone(facts, intent) ? record : withFailure(task, record, intent, ignoredWrite([]), now);
+    if (isUndone(facts, intent)) return record;
+    // Azure accepted this create, so the claim on its name outlasts the wait, which a wrong clock can cut short.
+    const claimed = intent.kind === "create" ? { ...record, createEndedAt: now } : record;
+    return withFailure(task, claimed, intent, ignoredWrite([]), now);
   }
   // A PUT that Azure neither refused nor shows may still land, and no later write can call it back.
   const refused = record.writeBackoff?.failure.status !== undefined && record.writeBackoff.at >= intent.startedAt;
