@@ -78,9 +78,14 @@ function file(stage: Stage, id: string, { owner, exists, write, entries }): void
 
 function fileSent({ ledger, clock }: Stage, name: string, { applied, attempted } = {}): void {
   const sent = ledger.sent(name);
-  if (sent.now.at === applied?.at && !attempted && !sent.now.attempted) return;
+  if (sent.now.at === applied?.at && !attempted && !sent.now.isUnconfirmed) return;
   const confirmedAt = sent.now.at === applied?.at ? sent.now.confirmedAt : clock.now();
-  sent.set(clock.now(), { applied: applied?.body, attempted: attempted?.body, at: applied?.at, confirmedAt });
+  sent.set(clock.now(), {
+    applied: applied?.body,
+    isUnconfirmed: attempted !== undefined,
+    at: applied?.at,
+    confirmedAt,
+  });
 }
 
 function statusesIn(entries): string {

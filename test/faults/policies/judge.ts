@@ -61,7 +61,10 @@ const isChanged = ({ name, before, after }: Case, field: Field) =>
 const wasShown = ({ name, shown, before }: Case, field: Field) =>
   valueIn(name, shown, field) === valueIn(name, before, field);
 const changedKnowingly = (it: Case) => FIELDS.filter((field) => isChanged(it, field) && wasShown(it, field));
-const undoesDeclared = (it: Case) => !it.shown || changedKnowingly(it).some(isDeclared);
+const mayBeAzures = ({ stage, name, before }: Case, field: Field) =>
+  stage.ledger.mayBeAzures(name, field, valueIn(name, before, field));
+const undoesDeclared = (it: Case) =>
+  !it.shown || changedKnowingly(it).some((field) => isDeclared(field) && !mayBeAzures(it, field));
 const isPending = ({ stage, name, write }: Case, terms: Terms, field: Field) =>
   stage.ledger.isPending(name, terms, field, write.begunAt);
 const isApplying = (it: Case, terms: Terms) => DECLARED.some((field) => isPending(it, terms, field));

@@ -40,10 +40,11 @@ export interface Acceptance {
   isOutdated: boolean;
 }
 
-/** The bodies that a record says were last applied, and have been sent since. */
+/** The body that a record says was last applied. */
 interface Sent {
   applied?: object;
-  attempted?: object;
+  /** A later write has been sent, and no read has agreed with it. */
+  isUnconfirmed?: boolean;
   /** When the record says that it was applied. */
   at?: number;
   /** When the record first said so. */
@@ -74,10 +75,9 @@ export class Ledger {
 
   /** Whether, at some time since `from`, the record had yet to show this value as applied. */
   isPending(name: string, terms: Terms, field: Field, from: number): boolean {
-    const differs = (body) => valueIn(name, body, field) !== declaredValue(terms, field);
     return this.sent(name)
       .since(from)
-      .some(({ applied, attempted }) => differs(applied) || (attempted !== undefined && differs(attempted)));
+      .some(({ applied }) => valueIn(name, applied, field) !== declaredValue(terms, field));
   }
 
   editOf(name: string, part: Part, value?: string): Edit | undefined {

@@ -146,7 +146,9 @@ function checkDeclared(it: Resting, terms: Terms): void {
     stage.fail("convergence", `${said}, and its ${due[0].part} is not undone`);
   }
   // Our own update opens no incident, nor does the second write that tells whether Azure chose a value.
-  if (isApplying || (isUnproven && ledger.sent(name).now.attempted && !it.openIn("ops"))) return;
+  const isSecondWrite =
+    isUnproven || (sure.length > 0 && sure.every(({ part, value }) => ledger.mayBeAzures(name, part, value)));
+  if (isApplying || (isSecondWrite && ledger.sent(name).now.isUnconfirmed && !it.openIn("ops"))) return;
 
   // A repair that left the resource `Failed` has mended nothing, though no value may differ.
   const repairedAt = ledger.corrections.findLast(({ id }) => id === idOf(name))?.at;
