@@ -7,6 +7,7 @@ import {
   createEmptyPipeline,
   createHttpHeaders,
   createPipelineRequest,
+  type Pipeline,
   proxyPolicy,
 } from "@azure/core-rest-pipeline";
 import { isLoopback } from "../arm/endpoint.ts";
@@ -32,9 +33,6 @@ const TIMEOUT = 15 * SECOND;
 /** `cutoff` abandons the requests under way, and fails later ones. */
 export function httpPost(cutoff?: AbortSignal): Post {
   const client = createDefaultHttpClient();
-  // The SDK's usual policies would retry, follow redirects and log the URL, so this pipeline has only the proxy's.
-  const proxied = createEmptyPipeline();
-  proxied.addPolicy(proxyPolicy());
   return async ({ url, headers, body }) => {
     const request = new AbortController();
     const abort = (): void => request.abort();
@@ -54,7 +52,7 @@ export function httpPost(cutoff?: AbortSignal): Post {
         // The status says it all, so a body of any size is dropped unread.
         streamResponseStatusCodes: new Set([Number.POSITIVE_INFINITY]),
       });
-      const reply = await (isLocal ? client.sendRequest(post) : proxied.sendRequest(client, post));
+      const reply = await (isLocal ? client.sendRequest(post) : proxied(signal).sendRequest(client, post));
       const stream = reply.readableStreamBody instanceof IncomingMessage ? reply.readableStreamBody : undefined;
       // A proxy that opens no tunnel answers in the receiver's place. Only the receiver's reply comes over TLS.
       const isFromProxy = !isLocal && !(stream?.socket instanceof TLSSocket);
@@ -69,4 +67,23 @@ export function httpPost(cutoff?: AbortSignal): Post {
       clearTimeout(timer);
     }
   };
+}
+
+/**
+ * The SDK's usual policies would retry, follow redirects and log the URL, so this pipeline has only the proxy's.
+ * An aborted request leaves a connection open while the proxy has yet to answer it. So each post has its own pipeline,
+ * and with it its own agent, which connects under `signal`.
+ */
+function proxied(signal: AbortSignal): Pipeline {
+  const pipeline = createEmptyPipeline();
+  pipeline.addPolicy(proxyPolicy());
+  pipeline.addPolicy({
+    name: "abortableConnection",
+    sendRequest(request, next) {
+      const { agent } = request;
+      if (agent && "connectOpts" in agent) agent.connectOpts = Object.assign({ signal }, agent.connectOpts);
+      return next(request);
+    },
+  });
+  return pipeline;
 }

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { createServer } from "node:http";
 import { networkInterfaces } from "node:os";
 import { text } from "node:stream/consumers";
@@ -71,6 +72,22 @@ test.for([204, 400, 410])("a proxy's %i is not the receiver's, so the message is
     class: "transient",
     cause: `no reply (the proxy answered HTTP ${status})`,
   });
+});
+
+test("an abandoned post closes its connection to a proxy that never answers", async () => {
+  const proxy = createServer();
+  const { authority, close } = await listen(proxy, { host: "127.0.0.1", port: 0 }, "cannot listen");
+  onTestFinished(close);
+  vi.stubEnv("HTTPS_PROXY", `http://${authority}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { url } = await startReceiver();
+  const cutoff = new AbortController();
+  const reply = httpPost(cutoff.signal)({ url: `https://${farAddressOf(url(200))}/TOKEN`, headers: {}, body: "{}" });
+  const [, socket] = await once(proxy, "connect");
+  socket.resume();
+  cutoff.abort();
+  expect(await reply).toEqual({ kind: "no-reply", code: "timed out" });
+  await vi.waitFor(() => expect(socket.readableEnded).toBe(true), 5000).finally(() => socket.destroy());
 });
 
 const hasIpv6 = Object.values(networkInterfaces()).some((all) => all.some(({ address }) => address === "::1"));
