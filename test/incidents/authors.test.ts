@@ -12,7 +12,7 @@ import { isAuditCall } from "../../src/simulator/audit.ts";
 import { parseSet } from "../../src/spec/load.ts";
 import { group, set, widget } from "../support/estate.ts";
 import { settled } from "../support/world.ts";
-import { change, incidentsOf, one } from "./support.ts";
+import { change, declared, incidentsOf, one } from "./support.ts";
 
 const authorsOf = ({ differences }) =>
   Object.fromEntries(differences.map(({ path, changedBy }) => [path.slice(11), changedBy?.map((it) => it.caller)]));
@@ -92,6 +92,25 @@ test.each([
   const sources = named.flatMap(({ differences }) => differences.map((it) => it.changedBy?.[0].source));
   expect(sources).toEqual(widgets.map(() => source));
   expect(world.azure.calls.filter(isAuditCall)).toHaveLength(calls);
+});
+
+async function authorInDiff(world) {
+  const context = { ...world.engine.context, cloud: retryingCloud(world.engine.context.cloud, world.clock) };
+  const { resources } = await world.clock.run(diffSets(context, [parseSet(set([group(), one]))]));
+  const named = await world.clock.run(withAuthorsLookedUp(context, resources));
+  return named
+    .flatMap(({ differences }) => differences)[0]
+    .changedBy?.map(({ caller, source }) => `${caller} ${source}`);
+}
+
+test("diff does not put a change that Resource Graph is yet to show on whoever made the resource", async () => {
+  const world = await settled([]);
+  world.azure.put(one.id, one.body, { caller: "bob@example.com" });
+  await world.advance(10 * MINUTE);
+  change(world, { size: 2 });
+  expect(await authorInDiff(world)).toEqual(["bob@example.com activity-log"]);
+  await world.advance(2 * MINUTE);
+  expect(await authorInDiff(world)).toEqual(["alice@example.com resource-graph"]);
 });
 
 test.each([one.id, group().id])("a hold names who placed the tag on %s", async (holder) => {

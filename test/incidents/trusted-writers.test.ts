@@ -43,6 +43,21 @@ test("a pipeline's change is kept, and a person's is undone around it", async ()
   expect([await reasonOf(world), await howsOf(world)]).toEqual(["Accepted", ["corrected"]]);
 });
 
+test("a person who made the resource again is not taken for the author of the pipeline's later change", async () => {
+  const world = await settled([one], policy);
+  world.azure.events = { lose: 1 };
+  world.azure.audit.graphDelay = 5 * MINUTE;
+  const { tags } = world.azure.get(one.id);
+  world.azure.remove(one.id, { caller: "alice@example.com" });
+  await world.advance(SECOND);
+  world.azure.put(one.id, { ...one.body, tags }, { caller: "alice@example.com" });
+  await world.advance(6 * MINUTE);
+  change(world, { size: 2 }, PIPELINE);
+  world.start();
+  await world.advance(40 * MINUTE);
+  expect(live(world).size).toBe(2);
+});
+
 describe.each([true, false])("races (Resource Graph answers: %s)", (graph) => {
   test.each([
     [PIPELINE, 2, "Accepted"],

@@ -9,6 +9,9 @@ import { type ChangeRecord, recordedCause } from "./change-records.ts";
 /** Azure stamps a write when its operation ends, which can be this long after a GET has shown its effect. */
 export const STAMP_LATENESS = MINUTE;
 
+/** Resource Graph shows a change at most this long after it was made. */
+const GRAPH_LATENESS = 5 * MINUTE;
+
 /** A deviation that came about between two reads. */
 export interface Question extends Deviation {
   after: number;
@@ -21,6 +24,8 @@ export interface Evidence {
   id: string;
   /** Empty if Resource Graph refused. */
   records: ChangeRecord[];
+  /** When Resource Graph was read. Absent if it refused. */
+  recordsReadAt?: number;
   /** Absent if it was not needed. Without `isWhole`, older writes may be missing. */
   log?: { kind: "log"; writes: LoggedWrite[]; readAt: number; isWhole: boolean } | Failed;
   /** The correlation ids of Armature's latest writes. */
@@ -31,7 +36,19 @@ export interface Evidence {
 export function authorOf(evidence: Evidence, question: Question): Change | undefined {
   const writes = writesBetween(evidence, question).filter(({ failed }) => !failed);
   const last = writes.at(-1) ?? (question.after > 0 ? stampedLate(evidence, question) : undefined);
-  return recordedAuthor(evidence, question) ?? (last?.change.caller === undefined ? undefined : last.change);
+  return provenAuthor(evidence, question) ?? (last?.change.caller === undefined ? undefined : last.change);
+}
+
+/** The record of a create holds no values, so it explains a difference only once no later change can be yet to show. */
+export function provenAuthor(evidence: Evidence, question: Question): Change | undefined {
+  const author = recordedAuthor(evidence, question);
+  const isCreator = evidence.records.some(({ change, type }) => change === author && type === "create");
+  return isCreator && question.difference && !hasGraphCaughtUp(evidence, question) ? undefined : author;
+}
+
+/** Whether Resource Graph had every change from before the deviation was found. */
+export function hasGraphCaughtUp({ recordsReadAt = 0 }: Evidence, { foundAt }: Question): boolean {
+  return recordsReadAt >= foundAt + GRAPH_LATENESS;
 }
 
 export function recordedAuthor(evidence: Evidence, question: Question): Change | undefined {

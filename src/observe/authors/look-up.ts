@@ -6,7 +6,7 @@ import type { State } from "../../state/state.ts";
 import { unlessDamaged } from "../../store/errors.ts";
 import type { LoggedWrite } from "./activity-log.ts";
 import { canCause } from "./causes.ts";
-import { type Evidence, type Question, recordedAuthor } from "./evidence.ts";
+import { type Evidence, provenAuthor, type Question } from "./evidence.ts";
 import type { AuthorSources } from "./sources.ts";
 
 /** As a `last-resort`, the Activity Log is read only if Resource Graph leaves a question open. */
@@ -23,8 +23,9 @@ export async function gatherEvidence(
   const since = Math.min(...questions.map(({ after }) => after)) - MINUTE;
   const graph = await sources.changeRecords(resource, since, notBefore);
   const records = (graph.kind === "records" && graph.byId.get(idKey(id))) || [];
-  const evidence: Evidence = { id, records, own: await ownCorrelationIds(state, [id]) };
-  const isAnswered = questions.every((it) => recordedAuthor(evidence, it));
+  const recordsReadAt = graph.kind === "records" ? graph.readAt : undefined;
+  const evidence: Evidence = { id, records, recordsReadAt, own: await ownCorrelationIds(state, [id]) };
+  const isAnswered = questions.every((it) => provenAuthor(evidence, it));
   if (log === "unused" || (log === "last-resort" && isAnswered)) return evidence;
 
   const read = await sources.activityLog(resource, since, notBefore);
