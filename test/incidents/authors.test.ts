@@ -113,6 +113,20 @@ test("diff does not put a change that Resource Graph is yet to show on whoever m
   expect(await authorInDiff(world)).toEqual(["alice@example.com resource-graph"]);
 });
 
+test("a change from before the resource was made again is not the cause of a difference", async () => {
+  const world = await settled([]);
+  world.azure.seed(one.id, one.body);
+  change(world, { size: 2 });
+  await world.advance(SECOND);
+  world.azure.remove(one.id, { caller: "bob@example.com" });
+  await world.advance(SECOND);
+  world.azure.put(one.id, declared({ size: 2 }).body, { caller: "bob@example.com" });
+  await world.advance(SECOND);
+  change(world, { undeclared: true }, "bob@example.com");
+  await world.advance(10 * MINUTE);
+  expect(await authorInDiff(world)).toEqual(["bob@example.com activity-log"]);
+});
+
 test.each([one.id, group().id])("a hold names who placed the tag on %s", async (holder) => {
   const world = await settled([one], { correctDrift: { enabled: true } });
   world.start();

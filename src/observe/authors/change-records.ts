@@ -67,7 +67,10 @@ export function recordedCause(records: readonly ChangeRecord[], { mark, differen
   const latest = records.at(-1);
   if (latest?.type === "create") return latest.change;
   const isAbout = matcherFor(difference);
-  const last = records.findLast(({ properties }) => properties.some(isAbout));
+  // What was changed before a create or a delete belongs to an earlier life of the resource.
+  const last = records.findLast(
+    ({ type, properties }) => type === "create" || type === "delete" || properties.some(isAbout),
+  );
   return last?.properties.some((it) => isAbout(it) && leavesActual(it, difference)) ? last.change : undefined;
 }
 
