@@ -127,6 +127,16 @@ test("a change from before the resource was made again is not the cause of a dif
   expect(await authorInDiff(world)).toEqual(["bob@example.com activity-log"]);
 });
 
+test("a writer whom Resource Graph clears leaves the closed incident", async () => {
+  const world = await settled([one], { correctDrift: { enabled: true } });
+  world.start();
+  change(world, { undeclared: true });
+  change(world, { size: 2 }, "bob@example.com");
+  await world.advance(3 * MINUTE);
+  const changedBy = [{ caller: "bob@example.com", source: "resource-graph" }];
+  expect(await incidentsOf(world)).toMatchObject([{ how: "corrected", changedBy, differences: [{ changedBy }] }]);
+});
+
 test.each([one.id, group().id])("a hold names who placed the tag on %s", async (holder) => {
   const world = await settled([one], { correctDrift: { enabled: true } });
   world.start();

@@ -9,7 +9,7 @@ import { type Attribution, nextLookUp } from "../../../state/attributions.ts";
 import type { Declaration } from "../../../state/documents.ts";
 import { type Differing, type Incident, markOf } from "../../../state/incidents.ts";
 import type { ResourceRecord } from "../../../state/resource-record.ts";
-import { mergeChanges } from "../../../state/status.ts";
+import { type Change, mergeChanges } from "../../../state/status.ts";
 import { earliest, type Result } from "../../reconciler.ts";
 import { withWithdrawn } from "../acceptances.ts";
 import type { Task } from "../model.ts";
@@ -79,7 +79,7 @@ export function withEvidence(
       record = withWithdrawn(declaration, record, ended, { why: `withdrawn: ${next.note}`, at: now });
     }
     const isNews = !isCheck && next.changedBy.length > 0 && !sameJson(callersOf(next), callersOf(old));
-    if (isNews) record = withAuthorTold(declaration, record, next, now);
+    if (isNews) record = withAuthorTold(declaration, record, next, old.changedBy, now);
   }
   return { ...record, attributions: withoutFinished(record.attributions ?? []) };
 }
@@ -140,7 +140,13 @@ function callersOf({ changedBy }: Attribution): unknown[] {
 }
 
 /** Tells history of an author that was looked up. The next read tells the incident, unless the deviation has ended. */
-function withAuthorTold(declaration: Declaration, record: WorkingRecord, it: Attribution, now: number): WorkingRecord {
+function withAuthorTold(
+  declaration: Declaration,
+  record: WorkingRecord,
+  it: Attribution,
+  suspects: readonly Change[],
+  now: number,
+): WorkingRecord {
   const { changedBy, difference, mark, foundAt } = it;
   const state = difference ? "drifted" : mark === "absent" ? "missing" : "unwanted";
   const differences = difference ? [{ ...difference, changedBy }] : [];
@@ -148,9 +154,11 @@ function withAuthorTold(declaration: Declaration, record: WorkingRecord, it: Att
   if (!it.ended) return told;
   const withName = (part: Differing): Differing => ({
     differences: part.differences.map((other) => (markOf(other) === mark ? { ...other, changedBy } : other)),
-    // The log's last writer gives way once the author is known.
+    // The log's last writer, and the events that were suspected, give way once the author is known.
     changedBy: mergeChanges(
-      part.changedBy.filter(({ source }) => source !== "activity-log"),
+      part.changedBy.filter(
+        (change) => change.source !== "activity-log" && !suspects.some((other) => sameJson(other, change)),
+      ),
       [...part.differences.flatMap((other) => (markOf(other) === mark ? [] : (other.changedBy ?? []))), ...changedBy],
     ),
   });
