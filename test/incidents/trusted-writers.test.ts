@@ -58,6 +58,34 @@ test("a person who made the resource again is not taken for the author of the pi
   expect(live(world).size).toBe(2);
 });
 
+test.each([
+  ["has", 0],
+  ["is yet to have", 5 * MINUTE],
+])("a person's list item is left if the pipeline edited it, and Resource Graph %s the edit", async (_, graphDelay) => {
+  const rules = (size) => [{ name: "declared" }, { name: "added", size }];
+  const world = await settled([declared({ rules: [{ name: "declared" }] })], policy);
+  world.azure.events = { lose: 1 };
+  world.azure.audit.graphDelay = graphDelay;
+  change(world, { rules: rules(1) });
+  await world.advance(6 * MINUTE);
+  change(world, { rules: rules(2) }, PIPELINE);
+  world.start();
+  await world.advance(40 * MINUTE);
+  expect(live(world).rules).toEqual(rules(2));
+  expect((await world.statusOf(one.id)).message).toContain("left to a person");
+});
+
+test("a person's list item is removed if the pipeline edited only another", async () => {
+  const world = await settled([declared({ rules: [{ name: "declared" }] })], policy);
+  world.azure.events = { lose: 1 };
+  change(world, { rules: [{ name: "declared" }, { name: "added" }] });
+  await world.advance(SECOND);
+  change(world, { rules: [{ name: "declared", size: 2 }, { name: "added" }] }, PIPELINE);
+  world.start();
+  await world.advance(8 * MINUTE);
+  expect(live(world).rules).toEqual([{ name: "declared", size: 2 }]);
+});
+
 describe.each([true, false])("races (Resource Graph answers: %s)", (graph) => {
   test.each([
     [PIPELINE, 2, "Accepted"],

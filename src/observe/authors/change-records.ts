@@ -74,8 +74,18 @@ export function recordedCause(records: readonly ChangeRecord[], { mark, differen
   return last?.properties.some((it) => isAbout(it) && leavesActual(it, difference)) ? last.change : undefined;
 }
 
-export function changesPath({ properties }: ChangeRecord, { difference }: Deviation): boolean {
-  return difference === undefined || properties.some(matcherFor(difference));
+/** An edit inside a list item may give only the item's index, so `all` the records are searched for where the item is. */
+export function changesPath(
+  { properties }: ChangeRecord,
+  { difference }: Deviation,
+  all: readonly ChangeRecord[],
+): boolean {
+  if (difference === undefined) return true;
+  const isAbout = matcherFor(difference);
+  const places = all
+    .flatMap((it) => it.properties.filter(isAbout))
+    .flatMap(({ path }) => /^.*\[\d+\]/.exec(path) ?? []);
+  return properties.some((it) => isAbout(it) || places.some((place) => it.path.startsWith(`${place}.`)));
 }
 
 /** Resource Graph does not name a list's items as we do, so an item is recognised by its name in a path or a value. */

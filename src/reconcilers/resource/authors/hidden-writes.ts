@@ -22,7 +22,12 @@ export function overwritesTrusted(it: Attribution, evidence: Evidence, trusted: 
   return evidence.records.some((record) => {
     const { change } = record;
     const isBetween = change.at > it.after && change.at <= it.foundAt && !isOurs(change, evidence, it);
-    return isBetween && isTrusted(change, trusted) && it.difference !== undefined && changesPath(record, it);
+    return (
+      isBetween &&
+      isTrusted(change, trusted) &&
+      it.difference !== undefined &&
+      changesPath(record, it, evidence.records)
+    );
   });
 }
 
@@ -53,7 +58,8 @@ export function withHiddenWrites(
   if (recorded.length + unrecorded.length === 0) return it;
 
   // Only Resource Graph can clear a trusted write, by showing that it changed other paths and that another changed this one.
-  const isCleared = author && unrecorded.length === 0 && !records.some((record) => changesPath(record, it));
+  const isCleared =
+    author && unrecorded.length === 0 && !records.some((record) => changesPath(record, it, evidence.records));
   if (isCleared && !recorded.includes(author)) return it;
   const candidates = unrecorded.map((change): Change => ({ ...change, candidate: true }));
   const changedBy = author ? [author] : mergeChanges(it.changedBy, [...recorded, ...candidates]);

@@ -3,7 +3,7 @@
 import { isTemporary } from "../../../arm/refusals.ts";
 import { MINUTE, SECOND } from "../../../base/clock.ts";
 import { sameJson } from "../../../base/json.ts";
-import { authorOf, type Evidence } from "../../../observe/authors/evidence.ts";
+import { authorOf, type Evidence, hasGraphCaughtUp } from "../../../observe/authors/evidence.ts";
 import { acceptedMark, nextExpiry } from "../../../state/acceptances.ts";
 import { type Attribution, nextLookUp } from "../../../state/attributions.ts";
 import type { Declaration } from "../../../state/documents.ts";
@@ -96,7 +96,10 @@ function answered(it: Attribution, evidence: Evidence, trusted: string[] | undef
 
   // Resource Graph gives one of a writer's ids, and `trustedWriters` may hold another. The log has them all.
   const recorded = verdictOn(named, trusted);
-  const verdict = recorded === "trusted" ? recorded : verdictByLoggedIds(named, evidence, trusted);
+  // The record of a list or an object does not show that it left the value that was found, so a later one may follow.
+  const isStructured = typeof it.difference?.actual === "object" && it.difference.actual !== null;
+  const judge = isStructured && !hasNamedEvent && !hasGraphCaughtUp(evidence, it) ? verdictFromLog : verdictByLoggedIds;
+  const verdict = recorded === "trusted" ? recorded : judge(named, evidence, trusted);
   const isShared = verdict === "untrusted" && overwritesTrusted(it, evidence, trusted);
   if (verdict !== undefined) return { ...named, verdict: isShared ? "shared" : verdict, lookUpAt, note: undefined };
   const { log } = evidence;
