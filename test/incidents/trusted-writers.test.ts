@@ -43,6 +43,49 @@ test("a pipeline's change is kept, and a person's is undone around it", async ()
   expect([await reasonOf(world), await howsOf(world)]).toEqual(["Accepted", ["corrected"]]);
 });
 
+test("a person who made the resource again is not taken for the author of the pipeline's later change", async () => {
+  const world = await settled([one], policy);
+  world.azure.events = { lose: 1 };
+  world.azure.audit.graphDelay = 5 * MINUTE;
+  const { tags } = world.azure.get(one.id);
+  world.azure.remove(one.id, { caller: "alice@example.com" });
+  await world.advance(SECOND);
+  world.azure.put(one.id, { ...one.body, tags }, { caller: "alice@example.com" });
+  await world.advance(6 * MINUTE);
+  change(world, { size: 2 }, PIPELINE);
+  world.start();
+  await world.advance(40 * MINUTE);
+  expect(live(world).size).toBe(2);
+});
+
+test.each([
+  ["has", 0],
+  ["is yet to have", 5 * MINUTE],
+])("a person's list item is left if the pipeline edited it, and Resource Graph %s the edit", async (_, graphDelay) => {
+  const rules = (size) => [{ name: "declared" }, { name: "added", size }];
+  const world = await settled([declared({ rules: [{ name: "declared" }] })], policy);
+  world.azure.events = { lose: 1 };
+  world.azure.audit.graphDelay = graphDelay;
+  change(world, { rules: rules(1) });
+  await world.advance(6 * MINUTE);
+  change(world, { rules: rules(2) }, PIPELINE);
+  world.start();
+  await world.advance(40 * MINUTE);
+  expect(live(world).rules).toEqual(rules(2));
+  expect((await world.statusOf(one.id)).message).toContain("left to a person");
+});
+
+test("a person's list item is removed if the pipeline edited only another", async () => {
+  const world = await settled([declared({ rules: [{ name: "declared" }] })], policy);
+  world.azure.events = { lose: 1 };
+  change(world, { rules: [{ name: "declared" }, { name: "added" }] });
+  await world.advance(SECOND);
+  change(world, { rules: [{ name: "declared", size: 2 }, { name: "added" }] }, PIPELINE);
+  world.start();
+  await world.advance(8 * MINUTE);
+  expect(live(world).rules).toEqual([{ name: "declared", size: 2 }]);
+});
+
 describe.each([true, false])("races (Resource Graph answers: %s)", (graph) => {
   test.each([
     [PIPELINE, 2, "Accepted"],

@@ -3,13 +3,13 @@
 import { isTemporary } from "../../../arm/refusals.ts";
 import { MINUTE, SECOND } from "../../../base/clock.ts";
 import { sameJson } from "../../../base/json.ts";
-import { authorOf, type Evidence } from "../../../observe/authors/evidence.ts";
+import { authorOf, type Evidence, hasGraphCaughtUp } from "../../../observe/authors/evidence.ts";
 import { acceptedMark, nextExpiry } from "../../../state/acceptances.ts";
 import { type Attribution, nextLookUp } from "../../../state/attributions.ts";
 import type { Declaration } from "../../../state/documents.ts";
 import { type Differing, type Incident, markOf } from "../../../state/incidents.ts";
 import type { ResourceRecord } from "../../../state/resource-record.ts";
-import { mergeChanges } from "../../../state/status.ts";
+import { type Change, mergeChanges } from "../../../state/status.ts";
 import { earliest, type Result } from "../../reconciler.ts";
 import { withWithdrawn } from "../acceptances.ts";
 import type { Task } from "../model.ts";
@@ -79,7 +79,7 @@ export function withEvidence(
       record = withWithdrawn(declaration, record, ended, { why: `withdrawn: ${next.note}`, at: now });
     }
     const isNews = !isCheck && next.changedBy.length > 0 && !sameJson(callersOf(next), callersOf(old));
-    if (isNews) record = withAuthorTold(declaration, record, next, now);
+    if (isNews) record = withAuthorTold(declaration, record, next, old.changedBy, now);
   }
   return { ...record, attributions: withoutFinished(record.attributions ?? []) };
 }
@@ -96,7 +96,10 @@ function answered(it: Attribution, evidence: Evidence, trusted: string[] | undef
 
   // Resource Graph gives one of a writer's ids, and `trustedWriters` may hold another. The log has them all.
   const recorded = verdictOn(named, trusted);
-  const verdict = recorded === "trusted" ? recorded : verdictByLoggedIds(named, evidence, trusted);
+  // The record of a list or an object does not show that it left the value that was found, so a later one may follow.
+  const isStructured = typeof it.difference?.actual === "object" && it.difference.actual !== null;
+  const judge = isStructured && !hasNamedEvent && !hasGraphCaughtUp(evidence, it) ? verdictFromLog : verdictByLoggedIds;
+  const verdict = recorded === "trusted" ? recorded : judge(named, evidence, trusted);
   const isShared = verdict === "untrusted" && overwritesTrusted(it, evidence, trusted);
   if (verdict !== undefined) return { ...named, verdict: isShared ? "shared" : verdict, lookUpAt, note: undefined };
   const { log } = evidence;
@@ -140,7 +143,13 @@ function callersOf({ changedBy }: Attribution): unknown[] {
 }
 
 /** Tells history of an author that was looked up. The next read tells the incident, unless the deviation has ended. */
-function withAuthorTold(declaration: Declaration, record: WorkingRecord, it: Attribution, now: number): WorkingRecord {
+function withAuthorTold(
+  declaration: Declaration,
+  record: WorkingRecord,
+  it: Attribution,
+  suspects: readonly Change[],
+  now: number,
+): WorkingRecord {
   const { changedBy, difference, mark, foundAt } = it;
   const state = difference ? "drifted" : mark === "absent" ? "missing" : "unwanted";
   const differences = difference ? [{ ...difference, changedBy }] : [];
@@ -148,9 +157,11 @@ function withAuthorTold(declaration: Declaration, record: WorkingRecord, it: Att
   if (!it.ended) return told;
   const withName = (part: Differing): Differing => ({
     differences: part.differences.map((other) => (markOf(other) === mark ? { ...other, changedBy } : other)),
-    // The log's last writer gives way once the author is known.
+    // The log's last writer, and the events that were suspected, give way once the author is known.
     changedBy: mergeChanges(
-      part.changedBy.filter(({ source }) => source !== "activity-log"),
+      part.changedBy.filter(
+        (change) => change.source !== "activity-log" && !suspects.some((other) => sameJson(other, change)),
+      ),
       [...part.differences.flatMap((other) => (markOf(other) === mark ? [] : (other.changedBy ?? []))), ...changedBy],
     ),
   });
