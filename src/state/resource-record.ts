@@ -93,6 +93,8 @@ export interface Backoff {
   write?: WriteKind;
   /** The fingerprints of the differences that stood after Azure had accepted the write and ignored it. */
   ignored?: string[];
+  /** The paths that the write was to mend, if Azure refused it as immutable. */
+  refused?: string[];
   /** Azure has refused or ignored a narrow call, so the PUT is used if it is safe. */
   fallsBack?: true;
   /** The `omitted` of the write that failed. */

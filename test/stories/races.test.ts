@@ -390,3 +390,19 @@ test("a lagging read that shows the goal of a write that has failed is not taken
     expect((await world.statusOf(nsg.id)).state).not.toBe("in-sync");
   }
 });
+
+test("a resource is not replaced on the strength of a refusal whose cause has gone", async () => {
+  const policy = { ...CORRECT, onImmutable: "replace" };
+  const world = await settled([widget("one", { zone: "1", size: 1 })], policy);
+  world.azure.immutable("Contoso.Things/widgets", "properties.zone");
+  const undo = world.azure.intercept(async (call, proceed) => {
+    const reply = await proceed();
+    if (call.method !== "PUT") return reply;
+    undo();
+    world.azure.seed(one.id, widget("one", { zone: "2", size: 1 }).body);
+    return reply;
+  });
+  await world.sync(set([group(), widget("one", { zone: "2", size: 2 })], policy));
+  expect(world.writes()).toEqual(["PUT widgets/one", "PUT widgets/one"]);
+  expect(world.azure.get(one.id).properties).toMatchObject({ zone: "2", size: 2 });
+});

@@ -48,7 +48,11 @@ export function write(facts: Facts, kind: WriteKind, purpose: Purpose, unwritten
   const call = kind === "update" ? planCall(facts, { write: kind, purpose }) : undefined;
   // Azure's refusal has named an undeclared field, and the same write without that field is tried at once.
   const omitsMore = call?.method === "PUT" && (call.omitted?.length ?? 0) > (writeBackoff?.omitted?.length ?? 0);
-  const replaces = kind === "update" && !omitsMore && mustReplace(facts, purpose);
+  const differences = differencesOf(finding);
+  // The field that Azure refused to change may be one that no longer differs, so the update is tried again first.
+  const asksLess =
+    kind === "update" && writeBackoff?.refused?.some((path) => !differences.some((it) => it.path === path));
+  const replaces = kind === "update" && !omitsMore && !asksLess && mustReplace(facts, purpose);
   const incomplete = whyIncomplete(facts, replaces ? "create" : kind, purpose);
   if (incomplete) return settle(condition("stalled", "Incomplete", `${unwritten.message}; ${incomplete}`));
   if (replaces) {
@@ -56,9 +60,8 @@ export function write(facts: Facts, kind: WriteKind, purpose: Purpose, unwritten
   }
   if (call?.method === "none") return settle(withheldCondition(call.withheld));
   // A backoff for fields that Azure ignores must not delay the repair of any other field.
-  const differences = differencesOf(finding);
   const hasNewDrift = differences.some(({ fingerprint }) => writeBackoff?.ignored?.includes(fingerprint) === false);
-  if (writeBackoff && writeBackoff.retryAt > now && !task.manual?.now && !hasNewDrift && !omitsMore) {
+  if (writeBackoff && writeBackoff.retryAt > now && !task.manual?.now && !hasNewDrift && !omitsMore && !asksLess) {
     const found =
       call?.withheld && writeBackoff.fallsBack
         ? withheldCondition(call.withheld, describeFailure(writeBackoff.failure))

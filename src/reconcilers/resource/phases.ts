@@ -185,6 +185,7 @@ export function withFailure(
   const before = record.writeBackoff;
   const writeBackoff: Backoff = { ...nextBackoff(before, failure, now, random), write, omitted: intent.omitted };
   if (before?.fallsBack || (intent.narrow && callsForPut(writeBackoff))) writeBackoff.fallsBack = true;
+  if (failure.class === "immutable") writeBackoff.refused = differences.map(({ path }) => path);
   if (needsPerson(writeBackoff)) writeBackoff.retryAt = now + HOUR;
   // Where the Tags API or a narrow call will not do, the resource's own PUT can be tried at once.
   const startsFallback = writeBackoff.fallsBack && !before?.fallsBack;
