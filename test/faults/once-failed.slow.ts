@@ -20,15 +20,16 @@ const ONCE_FAILED = {
   "under mustonlyhave, the id of a declared rule passed for drift": [30005, 30013],
   "a repair that left its resource failed closed its incident, and began its grace period again": [30040],
   "a person's change that a stale read hid was accepted with the pipeline's": [30083, 30934, 31473, 31730],
-  "the pipeline's change that a stale read hid was undone": [30299, 30382, 30549, 31275],
+  "the pipeline's change that a stale read hid was undone": [30299, 30382, 30549, 31275, 61546],
   "a changed declaration's second write undid drift with correctDrift off": [30034],
   "a person's change that a slow clock put after its read was accepted with the pipeline's": [50725],
   "a set that was deleted and applied again declared only what its revision had changed": [60390],
-  "an accepted create left the inventory when a clock jumped past the wait for its first read": [60552],
+  "an accepted create left the inventory when a clock jumped past the wait for its first read": [60552, 61580, 61705],
   "a lagging read of an operation that had failed passed for agreement": [60887],
+  "a resource was replaced on the strength of a refusal whose cause had gone": [61915],
   "the checks themselves forbade what is allowed": [
     252, 339, 638, 666, 817, 1143, 4022, 4605, 6326, 7282, 8294, 8623, 20086, 30188, 30220, 30235, 30651, 30802, 30819,
-    30917, 31227, 31466, 31602, 50448, 60343, 60764, 60993,
+    30917, 31227, 31466, 31602, 50448, 60343, 60764, 60993, 61238,
   ],
 };
 

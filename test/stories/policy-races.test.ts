@@ -83,6 +83,18 @@ test("the pipeline's change is not undone when a lagging read hid it, and its ev
   expect(live(world).size).toBe(2);
 });
 
+test("the pipeline's change is not blamed on a person's event when a lagging read hid it", async () => {
+  const world = await settled([one], TRUSTING);
+  world.start();
+  await world.advance(MINUTE);
+  world.azure.staleReads(20 * SECOND);
+  change(world, { tier: "tin" }, PIPELINE);
+  await world.advance(3 * MINUTE);
+  change(world, { size: 2 });
+  await world.advance(HOUR);
+  expect(live(world).tier).toBe("tin");
+});
+
 /** Azure stamps the latest writes later than this worker stamps the read that shows them. */
 async function readBySlowClock(world) {
   const { engine, clock } = world;

@@ -2,11 +2,15 @@
  * An event does not say what its write changed, so a person's event can take the blame for a trusted write whose own
  * event is late or lost. Resource Graph and the Activity Log may show that write. Pure.
  */
+import { MINUTE } from "../../../base/clock.ts";
 import { changesPath } from "../../../observe/authors/change-records.ts";
 import { isTrusted } from "../../../observe/authors/claims.ts";
 import { type Evidence, isOurs, recordedAuthor, writesBetween } from "../../../observe/authors/evidence.ts";
 import type { Attribution } from "../../../state/attributions.ts";
 import { type Change, mergeChanges } from "../../../state/status.ts";
+
+/** Allows for a lagging read by a worker whose clock is a minute ahead. */
+export const MOST_READ_LAG = 2 * MINUTE;
 
 /** Whether nothing but an event says that the deviation may be undone. */
 export function restsOnEvents({ verdict, ended, changedBy }: Attribution): boolean {
@@ -47,8 +51,8 @@ export function withHiddenWrites(
   const logged = writesBetween(evidence, question)
     .map(({ change }) => change)
     .filter(isSuspect);
-  // The write that left the value can be stamped after the read that showed it, as when our clock is slow.
-  const author = recordedAuthor(evidence, question);
+  // The write that left the value can be stamped outside the two reads: the first may have lagged, or our clock be slow.
+  const author = recordedAuthor(evidence, { ...it, after: it.after - MOST_READ_LAG });
   const records = evidence.records.filter(({ change }) => {
     const isBetween = change.at >= question.after && change.at <= it.foundAt && !isOurs(change, evidence, question);
     return ((isBetween || change === author) && isSuspect(change)) || logged.some(isSameWrite(change));

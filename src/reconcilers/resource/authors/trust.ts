@@ -16,13 +16,10 @@ import type { Change, Condition } from "../../../state/status.ts";
 import { withAccepted, withWithdrawn } from "../acceptances.ts";
 import type { Facts, Task } from "../model.ts";
 import type { WorkingRecord } from "../record.ts";
-import { isSameWrite } from "./hidden-writes.ts";
+import { isSameWrite, MOST_READ_LAG } from "./hidden-writes.ts";
 
 /** The Activity Log is up to 20 minutes late, so after this long it shows every write. */
 export const LOG_COMPLETE_AFTER = 30 * MINUTE;
-
-/** Allows for a lagging read by a worker whose clock is a minute ahead. */
-const MOST_READ_LAG = 2 * MINUTE;
 
 const REASON = "a trusted writer's change";
 
