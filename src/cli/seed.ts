@@ -69,8 +69,13 @@ export function seedSimulator(
     ...mentionedIds(body),
   ]);
   for (const id of referenced) {
-    if (id !== undefined && !id.includes("$(member)")) make(mustParseId(id));
+    // A role that no set declares is one of Azure's own, and a placeholder for it would be listed as unmanaged.
+    if (id !== undefined && !id.includes("$(member)") && !isRole(id)) make(mustParseId(id));
   }
+}
+
+function isRole(id: string): boolean {
+  return idKey(mustParseId(id).type) === "microsoft.authorization/roledefinitions";
 }
 
 function withoutUnknowns(type: string, body: JsonObject): JsonObject {

@@ -20,11 +20,13 @@ const ONCE_FAILED = {
   "under mustonlyhave, the id of a declared rule passed for drift": [30005, 30013],
   "a repair that left its resource failed closed its incident, and began its grace period again": [30040],
   "a person's change that a stale read hid was accepted with the pipeline's": [30083, 30934, 31473, 31730],
-  "the pipeline's change that a stale read hid was undone": [30299, 30382, 30549, 31275, 61546],
+  "the pipeline's change that a stale read hid was undone": [30299, 30382, 30549, 31275, 61546, 62138],
   "a changed declaration's second write undid drift with correctDrift off": [30034],
   "a person's change that a slow clock put after its read was accepted with the pipeline's": [50725],
   "a set that was deleted and applied again declared only what its revision had changed": [60390],
-  "an accepted create left the inventory when a clock jumped past the wait for its first read": [60552, 61580, 61705],
+  "an accepted create left the inventory when a clock jumped past the wait for its first read": [
+    60552, 61580, 61705, 62240,
+  ],
   "a lagging read of an operation that had failed passed for agreement": [60887],
   "a resource was replaced on the strength of a refusal whose cause had gone": [61915],
   "the checks themselves forbade what is allowed": [

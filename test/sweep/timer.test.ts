@@ -106,5 +106,7 @@ test("wake-ups whose messages seem lost are sent again, and all of them for a ne
   };
 
   expect(await resent(true)).toEqual(["lapsed unsettled 0", "old signal 0", "overdue due 0"]);
-  expect(await resent(false)).toEqual(expect.arrayContaining([`later due ${HOUR}`, "new signal 0", "busy unsettled 0"]));
+  expect(await resent(false)).toEqual(
+    expect.arrayContaining([`later due ${HOUR}`, "new signal 0", "busy unsettled 0"]),
+  );
 });
