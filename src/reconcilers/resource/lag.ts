@@ -55,10 +55,11 @@ function lagsToAllow(facts: Facts, intent: Intent): number[] {
 
 /** When to read again, if our write has just failed and yet this GET agrees: a lagging read shows an operation's goal. */
 export function behindFailure({ record: { attempted, writeBackoff }, finding, now }: Facts): Conclusion | undefined {
-  if (!attempted || !writeBackoff || now >= writeBackoff.at + FAILURE_LAG || finding.kind !== "present")
-    return undefined;
+  if (!attempted || !writeBackoff || finding.kind !== "present") return undefined;
+  const believedAt = writeBackoff.at + FAILURE_LAG;
+  if (now >= believedAt) return undefined;
   if (finding.outstanding.length > 0 || provisioningOf(finding.subject.observed) === "failed") return undefined;
-  return reconciling("Confirming", "the write has failed, though a read agrees with it", writeBackoff.at + FAILURE_LAG);
+  return reconciling("Confirming", "the write has failed, though a read agrees with it", believedAt);
 }
 
 /** Whether the write is an update of chosen paths, which has failed if any of them stays as it was. */
