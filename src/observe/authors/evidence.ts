@@ -42,8 +42,13 @@ export function authorOf(evidence: Evidence, question: Question): Change | undef
 /** The record of a create holds no values, so it explains a difference only once no later change can be yet to show. */
 export function provenAuthor(evidence: Evidence, question: Question): Change | undefined {
   const author = recordedAuthor(evidence, question);
-  const isCreator = evidence.records.some(({ change, type }) => change === author && type === "create");
-  return isCreator && question.difference && !hasGraphCaughtUp(evidence, question) ? undefined : author;
+  return question.difference && isCreate(evidence, author) && !hasGraphCaughtUp(evidence, question)
+    ? undefined
+    : author;
+}
+
+function isCreate({ records }: Evidence, change: Change | undefined): boolean {
+  return records.some((record) => record.change === change && record.type === "create");
 }
 
 /** Whether Resource Graph had every change from before the deviation was found. */
@@ -58,7 +63,9 @@ export function recordedAuthor(evidence: Evidence, question: Question): Change |
       evidence.records.filter(({ change }) => change.at >= after && change.at <= end),
       question,
     );
-  const change = upTo(foundAt) ?? upTo(foundAt + STAMP_LATENESS);
+  const [early, late] = [upTo(foundAt), upTo(foundAt + STAMP_LATENESS)];
+  // A create explains any difference, so a change that names the value is preferred, even if it is stamped late.
+  const change = early && !(question.difference && isCreate(evidence, early)) ? early : (late ?? early);
   return change?.caller === undefined || isOurs(change, evidence, question) ? undefined : change;
 }
 
