@@ -1,18 +1,27 @@
 /** Marks the reads that follow the first of one piece of work, so that the budget lets that work finish. */
-import type { Cloud, ReadOptions } from "./cloud.ts";
+import type { Cloud, Failed, Page, Reading, ReadOptions } from "./cloud.ts";
 
-/** Enough for a resource's supplements, references and ancestors, and too few to drain the reserve. */
-const MAX_FOLLOW_UPS = 12;
-
+/**
+ * Work whose first read is deferred starts again, so its other reads are deferred with it. If they were sent, they
+ * would spend the tokens that the first read waits for.
+ */
 export function withFollowUps(cloud: Cloud): Cloud {
-  let reads = 0;
-  const marked = (options?: ReadOptions): ReadOptions => {
-    const earlier = reads++;
-    return { ...options, followUp: earlier > 0 && earlier <= MAX_FOLLOW_UPS };
-  };
+  let hasBegun = false;
+  let deferral: Failed | undefined;
+  async function read<T extends Reading | Page>(
+    send: (options: ReadOptions) => Promise<T>,
+    options?: ReadOptions,
+  ): Promise<T | Failed> {
+    if (deferral) return deferral;
+    const followUp = hasBegun;
+    hasBegun = true;
+    const result = await send({ ...options, followUp });
+    if (!followUp && result.kind === "failed" && result.failure.class === "deferred") deferral = result;
+    return result;
+  }
   return {
     ...cloud,
-    get: (target, options) => cloud.get(target, marked(options)),
-    list: (path, apiVersion, options) => cloud.list(path, apiVersion, marked(options)),
+    get: (target, options) => read((marked) => cloud.get(target, marked), options),
+    list: (path, apiVersion, options) => read((marked) => cloud.list(path, apiVersion, marked), options),
   };
 }
