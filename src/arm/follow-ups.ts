@@ -1,27 +1,35 @@
 /** Marks the reads that follow the first of one piece of work, so that the budget lets that work finish. */
+import { type ArmCall, chargeFor } from "./budget/limits.ts";
 import type { Cloud, Failed, Page, Reading, ReadOptions } from "./cloud.ts";
 
 /**
  * Work whose first read is deferred starts again, so its other reads are deferred with it. If they were sent, they
- * would spend the tokens that the first read waits for.
+ * would spend the tokens that the first read waits for. The same holds for its first read from each provider's bucket.
  */
 export function withFollowUps(cloud: Cloud): Cloud {
   let hasBegun = false;
+  const drawnOn = new Set<string>();
   let deferral: Failed | undefined;
   async function read<T extends Reading | Page>(
+    call: ArmCall,
     send: (options: ReadOptions) => Promise<T>,
     options?: ReadOptions,
   ): Promise<T | Failed> {
     if (deferral) return deferral;
     const followUp = hasBegun;
     hasBegun = true;
-    const result = await send({ ...options, followUp });
-    if (!followUp && result.kind === "failed" && result.failure.class === "deferred") deferral = result;
+    const bucket = chargeFor(call).provider[0]?.name;
+    const isNewToProvider = options?.isNewToProvider ?? (bucket !== undefined && !drawnOn.has(bucket));
+    if (bucket !== undefined) drawnOn.add(bucket);
+    const result = await send({ ...options, followUp, isNewToProvider });
+    const isFirst = !followUp || isNewToProvider;
+    if (isFirst && result.kind === "failed" && result.failure.class === "deferred") deferral = result;
     return result;
   }
   return {
     ...cloud,
-    get: (target, options) => read((marked) => cloud.get(target, marked), options),
-    list: (path, apiVersion, options) => read((marked) => cloud.list(path, apiVersion, marked), options),
+    get: (target, options) => read({ kind: "read", path: target.id }, (marked) => cloud.get(target, marked), options),
+    list: (path, apiVersion, options) =>
+      read({ kind: "list", path }, (marked) => cloud.list(path, apiVersion, marked), options),
   };
 }

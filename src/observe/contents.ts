@@ -105,5 +105,9 @@ function identified(collection: string, items: JsonObject[]): Content[] {
 async function isGone(cloud: Cloud, id: string): Promise<boolean> {
   const parsed = parseId(id);
   const apiVersion = parsed && (await currentApiVersion(cloud, parsed.subscription, parsed.type));
-  return typeof apiVersion === "string" && (await cloud.get({ id, apiVersion })).kind === "absent";
+  // A deferred read counts as a member that is still there, so this one must not queue behind new work.
+  return (
+    typeof apiVersion === "string" &&
+    (await cloud.get({ id, apiVersion }, { isNewToProvider: false })).kind === "absent"
+  );
 }

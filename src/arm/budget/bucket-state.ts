@@ -31,6 +31,12 @@ export interface BucketState {
   silences: number;
 }
 
+/** A call's lane in ARM's bucket, and in its provider's. */
+export interface Lanes {
+  arm: Lane;
+  provider: Lane;
+}
+
 export type TakeResult =
   /** `seen` counts the tokens taken for calls that ARM has surely counted. A `free` call took no token. */
   { kind: "granted"; at: number; seen: number; free: boolean } | { kind: "refused"; bucket: string; retryAt: number };
@@ -102,7 +108,7 @@ export function pauseEndsAt(state: BucketState, { arm, provider }: Charge): numb
 export function take(
   state: BucketState,
   charge: Charge,
-  lane: Lane,
+  lanes: Lanes,
   now: number,
   promised = 0,
 ): [BucketState, TakeResult] {
@@ -111,11 +117,15 @@ export function take(
   }
   const limits = limitsInForce(state, charge, now);
   const [slowest] = limits
-    .map((limit) => ({ limit, bucket: bucketOf(state, limit, now) }))
+    .map((limit) => ({
+      limit,
+      bucket: bucketOf(state, limit, now),
+      lane: limit === charge.arm ? lanes.arm : lanes.provider,
+    }))
     .map((it) => ({
       ...it,
-      ready: readyAt(it.bucket, it.limit, lane, now),
-      retryAt: nextRetryAt(it.bucket, it.limit, lane, now),
+      ready: readyAt(it.bucket, it.limit, it.lane, now),
+      retryAt: nextRetryAt(it.bucket, it.limit, it.lane, now),
     }))
     .filter(({ ready }) => ready > now)
     .sort((a, b) => b.retryAt - a.retryAt);
@@ -125,7 +135,7 @@ export function take(
     return [after, { kind: "granted", at: now, seen: taken + 1 - recent, free: false }];
   }
 
-  const { limit, bucket, ready } = slowest;
+  const { limit, bucket, lane, ready } = slowest;
   if (promised >= ready) return [state, { kind: "refused", bucket: limit.name, retryAt: promised }];
   const rising = bucket.learned !== undefined && now - bucket.learned.raisedAt < RATE_TRIAL_PERIOD;
   const horizon = isLimited(state, now) && !rising ? FAR_HORIZON : NEAR_HORIZON;

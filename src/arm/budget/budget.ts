@@ -9,6 +9,7 @@ import {
   type BucketState,
   bucketStateOf,
   hasPlenty,
+  type Lanes,
   learn,
   pauseEndsAt,
   refund,
@@ -74,12 +75,12 @@ class SubscriptionBudget {
     this.#clock = clock;
   }
 
-  async take(call: ArmCall, charge: Charge, lane: Lane, promised?: number): Promise<Grant | Failed> {
-    const caller = `${lane} ${call.kind} ${call.path}`;
+  async take(call: ArmCall, charge: Charge, lanes: Lanes, promised?: number): Promise<Grant | Failed> {
+    const caller = `${lanes.arm} ${call.kind} ${call.path}`;
     const known = this.#retryTimes.take(caller, this.#clock.now());
     let result: TakeResult;
     try {
-      result = await this.#takeToken(charge, lane, promised ?? known);
+      result = await this.#takeToken(charge, lanes, promised ?? known);
     } catch (error) {
       return deferred(BUDGET_UNAVAILABLE, `Cannot use the request budget in the store: ${messageOf(error)}`, SECOND);
     }
@@ -95,13 +96,13 @@ class SubscriptionBudget {
     return deferred("BudgetSpent", message, wait, pausedFor);
   }
 
-  async #takeToken(charge: Charge, lane: Lane, promised: number | undefined): Promise<TakeResult> {
+  async #takeToken(charge: Charge, lanes: Lanes, promised: number | undefined): Promise<TakeResult> {
     const now = this.#clock.now();
-    const isFollowUp = lane === "finishing" && charge.rowKey === "reads";
+    const isFollowUp = lanes.arm === "finishing" && charge.rowKey === "reads";
     if (isFollowUp && isRecent(this.#lastLoadedAt, FRESH_FOR, now) && hasPlenty(this.#bucketStore.known, charge, now)) {
-      return this.#bucketStore.changeLazily((state) => take(state, charge, lane, now));
+      return this.#bucketStore.changeLazily((state) => take(state, charge, lanes, now));
     }
-    const result = await this.#change((state) => take(state, charge, lane, this.#clock.now(), promised));
+    const result = await this.#change((state) => take(state, charge, lanes, this.#clock.now(), promised));
     this.#lastLoadedAt = now;
     return result;
   }
@@ -170,7 +171,7 @@ export function createBudget({ store, clock }: { store: Store; clock: Clock }): 
   const budgets = new Map<string, SubscriptionBudget>();
   const retryTimes = new RetryTimes();
   return {
-    take(call, { urgent, followUp, promised } = {}) {
+    take(call, { urgent, followUp, isNewToProvider, promised } = {}) {
       const charge = chargeFor(call);
       const name = `${charge.subscription}/${charge.rowKey}`;
       let budget = budgets.get(name);
@@ -184,7 +185,9 @@ export function createBudget({ store, clock }: { store: Store; clock: Clock }): 
         budgets.set(name, budget);
       }
       const finishes = followUp || (urgent && charge.rowKey !== "reads");
-      return budget.take(call, charge, finishes ? "finishing" : urgent ? "urgent" : "routine", promised);
+      const starting: Lane = urgent ? "urgent" : "routine";
+      const arm = finishes ? "finishing" : starting;
+      return budget.take(call, charge, { arm, provider: isNewToProvider ? starting : arm }, promised);
     },
   };
 }
