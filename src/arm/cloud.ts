@@ -95,8 +95,8 @@ export interface CallOptions {
   urgent?: boolean;
   /** A read without which an earlier one would be wasted. It may spend the whole reserve. */
   followUp?: boolean;
-  /** The follow-up is its work's first call on the provider's bucket, so there it waits its turn as new work does. */
-  isNewToProvider?: boolean;
+  /** How many reads the same work has made from the provider's bucket. With none, it waits there as new work does. */
+  providerReads?: number;
 }
 
 export interface ReadOptions extends CallOptions {

@@ -8,7 +8,7 @@ import type { Cloud, Failed, Page, Reading, ReadOptions } from "./cloud.ts";
  */
 export function withFollowUps(cloud: Cloud): Cloud {
   let hasBegun = false;
-  const drawnOn = new Set<string>();
+  const readsByBucket = new Map<string | undefined, number>();
   let deferral: Failed | undefined;
   async function read<T extends Reading | Page>(
     call: ArmCall,
@@ -19,10 +19,11 @@ export function withFollowUps(cloud: Cloud): Cloud {
     const followUp = hasBegun;
     hasBegun = true;
     const bucket = chargeFor(call).provider[0]?.name;
-    const isNewToProvider = options?.isNewToProvider ?? (bucket !== undefined && !drawnOn.has(bucket));
-    if (bucket !== undefined) drawnOn.add(bucket);
-    const result = await send({ ...options, followUp, isNewToProvider });
-    const isFirst = !followUp || isNewToProvider;
+    const made = readsByBucket.get(bucket) ?? 0;
+    readsByBucket.set(bucket, made + 1);
+    const providerReads = options?.providerReads ?? made;
+    const result = await send({ ...options, followUp, providerReads });
+    const isFirst = !followUp || (bucket !== undefined && providerReads === 0);
     if (isFirst && result.kind === "failed" && result.failure.class === "deferred") deferral = result;
     return result;
   }

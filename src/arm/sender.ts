@@ -61,10 +61,10 @@ export function createSender(
       return permit;
     },
 
-    async send(call, request, { urgent = false, followUp, isNewToProvider, permit } = {}) {
+    async send(call, request, { urgent = false, followUp, providerReads, permit } = {}) {
       const token = await login.token();
       if (typeof token !== "string") return token;
-      const grant = redeem(permit, call.kind) ?? (await budget.take(call, { urgent, followUp, isNewToProvider }));
+      const grant = redeem(permit, call.kind) ?? (await budget.take(call, { urgent, followUp, providerReads }));
       if (grant.kind === "failed") return grant;
       const refusal = grant.refusal();
       if (refusal !== undefined) {

@@ -107,7 +107,6 @@ async function isGone(cloud: Cloud, id: string): Promise<boolean> {
   const apiVersion = parsed && (await currentApiVersion(cloud, parsed.subscription, parsed.type));
   // A deferred read counts as a member that is still there, so this one must not queue behind new work.
   return (
-    typeof apiVersion === "string" &&
-    (await cloud.get({ id, apiVersion }, { isNewToProvider: false })).kind === "absent"
+    typeof apiVersion === "string" && (await cloud.get({ id, apiVersion }, { providerReads: 1 })).kind === "absent"
   );
 }

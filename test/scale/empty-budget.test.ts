@@ -19,15 +19,18 @@ test.each([
   expect(world.azure.calls.length).toBeLessThan(2 * sets * size);
 });
 
-test("resources that refer to storage accounts are all read, though Storage's budget runs out before ARM's", async () => {
+test.each([
+  { size: 60, targets: 8 },
+  { size: 18, targets: 25 },
+])("$size resources that each refer to $targets storage accounts are all read", async ({ size, targets }) => {
   const world = createWorld();
-  const accounts = Array.from({ length: 8 }, (_, index) => storage(`st${index}`));
+  const accounts = Array.from({ length: targets }, (_, index) => storage(`st${index}`));
   const references = accounts.map(({ id }) => ({ $resource: id, path: "kind" }));
-  const resources = Array.from({ length: 60 }, (_, index) => widget(`w${index}`, { kinds: references }));
+  const resources = Array.from({ length: size }, (_, index) => widget(`w${index}`, { kinds: references }));
   for (const { id, body } of [group(), ...accounts]) world.azure.seed(id, body);
-  for (const { id } of resources) world.azure.seed(id, widget("any", { kinds: Array(8).fill("StorageV2") }).body);
+  for (const { id } of resources) world.azure.seed(id, widget("any", { kinds: Array(targets).fill("StorageV2") }).body);
   await world.apply(set(resources, { remediationAction: "inform" }));
   expect(await world.clock.run(syncAll(world.engine, world.queue, { timeout: 4 * MINUTE }))).toBe("quiet");
-  expect((await world.report()).resources.map(({ state }) => state)).toEqual(Array(60).fill("in-sync"));
-  expect(world.azure.calls.length).toBeLessThan(3 * 60 * (1 + accounts.length));
+  expect((await world.report()).resources.map(({ state }) => state)).toEqual(Array(size).fill("in-sync"));
+  expect(world.azure.calls.length).toBeLessThan(3 * size * (1 + targets));
 });

@@ -30,13 +30,22 @@ interface Learned {
 }
 
 /** `finishing` is for work that has already spent a GET, which would be wasted if it had to start again. */
-export type Lane = "routine" | "urgent" | "finishing";
+export type Lane = "routine" | "urgent" | "finishing" | "overdrawing";
 
 /**
  * The share of a bucket's reserve that each lane must leave. If new work could take the last token, several repairs
  * could spend every token on their first read, each be refused its second, and start again for ever.
+ * A provider's reserve is a twentieth of its bucket, so `overdrawing` stops at a debt of half the bucket.
  */
-const LEAVES: Record<Lane, number> = { routine: 1, urgent: 0.4, finishing: 0 };
+const LEAVES: Record<Lane, number> = { routine: 1, urgent: 0.4, finishing: 0, overdrawing: -10 };
+
+/**
+ * Work that needs more reads than are kept for it would be refused at the same point on every try. A published limit
+ * of a provider has room for it, since our bucket has only half of the real size.
+ */
+export function mayOverdraw({ size, reserve, dormant }: RateLimit, readsMade: number): boolean {
+  return !dormant && readsMade > LEAVES.urgent * size * reserve;
+}
 
 export function cursorOf(lane: Lane): keyof Bucket["cursor"] {
   return lane === "routine" ? "routine" : "urgent";

@@ -20,7 +20,7 @@ import {
   take,
 } from "./bucket-state.ts";
 import { BucketStore } from "./bucket-store.ts";
-import { type Lane, refilled } from "./buckets.ts";
+import { type Lane, mayOverdraw, refilled } from "./buckets.ts";
 import { type ArmCall, type Charge, chargeFor, type RateLimit } from "./limits.ts";
 import { RetryTimes } from "./retry-times.ts";
 import { type ThrottleSignal, throttleSignalIn } from "./signals.ts";
@@ -171,7 +171,7 @@ export function createBudget({ store, clock }: { store: Store; clock: Clock }): 
   const budgets = new Map<string, SubscriptionBudget>();
   const retryTimes = new RetryTimes();
   return {
-    take(call, { urgent, followUp, isNewToProvider, promised } = {}) {
+    take(call, { urgent, followUp, providerReads, promised } = {}) {
       const charge = chargeFor(call);
       const name = `${charge.subscription}/${charge.rowKey}`;
       let budget = budgets.get(name);
@@ -187,7 +187,9 @@ export function createBudget({ store, clock }: { store: Store; clock: Clock }): 
       const finishes = followUp || (urgent && charge.rowKey !== "reads");
       const starting: Lane = urgent ? "urgent" : "routine";
       const arm = finishes ? "finishing" : starting;
-      return budget.take(call, charge, { arm, provider: isNewToProvider ? starting : arm }, promised);
+      const overdraws = charge.provider.some((limit) => mayOverdraw(limit, providerReads ?? 0));
+      const provider = providerReads === 0 ? starting : overdraws ? "overdrawing" : arm;
+      return budget.take(call, charge, { arm, provider }, promised);
     },
   };
 }
