@@ -34,3 +34,21 @@ test.each([
   expect((await world.report()).resources.map(({ state }) => state)).toEqual(Array(size).fill("in-sync"));
   expect(world.azure.calls.length).toBeLessThan(3 * size * (1 + targets));
 });
+
+test("a new resource that a second process enqueues keeps its one place in the queue for reads", async () => {
+  const world = createWorld();
+  const resources = Array.from({ length: 300 }, (_, index) => widget(`w${index}`));
+  for (const { id, body } of [{ id: GROUP, body: group().body }, ...resources]) world.azure.seed(id, body);
+  await world.apply(set(resources, { remediationAction: "inform" }));
+  const handle = (key, cause) => world.engine.handle({ key, cause, urgent: false, at: world.clock.now() });
+  await world.clock.run(handle({ kind: "set", set: "hub" }, "look"));
+  const dueTimes = async () => {
+    world.restart();
+    const keys = resources.map(({ id }) => ({ kind: "resource", id: id.toLowerCase() }));
+    await world.clock.run(Promise.all(keys.map((key) => handle(key, "unsettled"))));
+    return (await world.store.list({ table: "leases" })).map(({ value }) => value.dueAt ?? 0);
+  };
+  const first = Math.max(...(await dueTimes()));
+  expect(first).toBeGreaterThan(world.clock.now());
+  expect(Math.max(...(await dueTimes()))).toBe(first);
+});

@@ -1,7 +1,7 @@
 /** The decision: from what a declaration wants, what was found and what is on record, to one action. Pure. */
 
 import { isNoSuchCall } from "../../arm/refusals.ts";
-import { SECOND } from "../../base/clock.ts";
+import { MINUTE, SECOND } from "../../base/clock.ts";
 import { factsOf, isBuiltIn } from "../../catalog/facts.ts";
 import { isTagPath } from "../../diff/merge.ts";
 import { OWNER_TAG, tagOf } from "../../spec/tags.ts";
@@ -37,6 +37,11 @@ export function decideBeforeRead(task: Task, record: WorkingRecord, now: number)
   if (isObsolete(task, record)) return FORGET;
   if (!task.inScope && !task.dryRun) {
     return wait(condition("stalled", "OutOfScope", "it is outside the scopes that this host lets sets touch"));
+  }
+  // Every process enqueues a new resource. If each asked the budget again, one read would take several places in its queue.
+  const { cause, dueAt = Infinity, manual } = task;
+  if (cause === "unsettled" && !manual && record.status.reason === "Pending" && dueAt - now < MINUTE) {
+    return { kind: "deferred", until: dueAt };
   }
   const { otherWrite } = record;
   if (task.role.kind !== "acts" || otherWrite === undefined) return undefined;
