@@ -32,5 +32,8 @@ export function withFollowUps(cloud: Cloud): Cloud {
     get: (target, options) => read({ kind: "read", path: target.id }, (marked) => cloud.get(target, marked), options),
     list: (path, apiVersion, options) =>
       read({ kind: "list", path }, (marked) => cloud.list(path, apiVersion, marked), options),
+    next: (nextLink, options) => cloud.next(nextLink, { ...options, followUp: true }),
+    providerTypes: (subscription, namespace, options) =>
+      cloud.providerTypes(subscription, namespace, { ...options, followUp: hasBegun && !deferral }),
   };
 }

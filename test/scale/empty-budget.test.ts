@@ -1,9 +1,9 @@
 /** Work that needs several reads must finish even when there is so much of it that the read budget runs out. */
 import { expect, test } from "vitest";
-import { MINUTE } from "../../src/base/clock.ts";
+import { MINUTE, SECOND } from "../../src/base/clock.ts";
 import { syncAll } from "../../src/operations/run.ts";
-import { GROUP, group, set, storage, widget } from "../support/estate.ts";
-import { createWorld } from "../support/world.ts";
+import { GROUP, group, set, sqlServer, storage, widget } from "../support/estate.ts";
+import { createWorld, settled } from "../support/world.ts";
 
 test.each([
   { sets: 2, size: 200 },
@@ -51,4 +51,27 @@ test("a new resource that a second process enqueues keeps its one place in the q
   const first = Math.max(...(await dueTimes()));
   expect(first).toBeGreaterThan(world.clock.now());
   expect(Math.max(...(await dueTimes()))).toBe(first);
+});
+
+test.each([
+  { what: "the types of a provider", doomed: widget("doomed"), made: [], reason: undefined },
+  {
+    what: "several pages",
+    doomed: sqlServer(),
+    made: Array.from({ length: 5 }, (_, at) => `${sqlServer().id}/firewallRules/r${at}`),
+    reason: "HoldsOthers",
+  },
+])("a delete whose guards read $what comes to a conclusion", async ({ doomed, made, reason }) => {
+  const world = await settled([doomed], { prune: true }, { simulator: { pageSize: 2, latency: 0 } });
+  for (const id of made) world.azure.seed(id, { properties: { startIpAddress: "10.0.0.1", endIpAddress: "10.0.0.1" } });
+  await world.apply(set([group()], { prune: true }), { allowPrune: true });
+  world.restart();
+  const { cloud } = world.engine.context;
+  await world.advance(MINUTE);
+  // All that routine work may take from a full bucket.
+  await world.clock.run(Promise.all(Array.from({ length: 200 }, () => cloud.get(group()))));
+  world.queue.consume((message) => world.engine.handle(message), { concurrency: 32 });
+  await world.clock.run(world.engine.onSetChanged("hub"));
+  await world.advance(10 * SECOND);
+  expect((await world.statusOf(doomed.id))?.reason).toBe(reason);
 });
