@@ -29,6 +29,7 @@ const ONCE_FAILED = {
   ],
   "a lagging read of an operation that had failed passed for agreement": [60887],
   "a resource was replaced on the strength of a refusal whose cause had gone": [61915],
+  "the pipeline's change was blamed on a person's event from just before the previous read": [70779],
   "the checks themselves forbade what is allowed": [
     252, 339, 638, 666, 817, 1143, 4022, 4605, 6326, 7282, 8294, 8623, 20086, 30188, 30220, 30235, 30651, 30802, 30819,
     30917, 31227, 31466, 31602, 50448, 60343, 60764, 60993, 61238, 62606,

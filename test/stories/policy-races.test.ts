@@ -95,6 +95,22 @@ test("the pipeline's change is not blamed on a person's event when a lagging rea
   expect(live(world).tier).toBe("tin");
 });
 
+test("the pipeline's change is not blamed on the event of a person's change that an earlier read has shown", async () => {
+  const world = await settled([one], TRUSTING);
+  world.start();
+  await world.advance(MINUTE - (world.clock.now() % SECOND) + 100);
+  const undo = world.azure.intercept(async (call, proceed) => {
+    if (call.method === "GET" || call.method === "POST") return proceed();
+    undo();
+    world.azure.events = { lose: 1 };
+    change(world, { tier: "tin" }, PIPELINE);
+    return { status: 500, headers: {}, body: "" };
+  });
+  change(world, { size: 2 });
+  await world.advance(HOUR);
+  expect(live(world).tier).toBe("tin");
+});
+
 /** Azure stamps the latest writes later than this worker stamps the read that shows them. */
 async function readBySlowClock(world) {
   const { engine, clock } = world;

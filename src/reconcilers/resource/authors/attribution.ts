@@ -80,8 +80,8 @@ function begin(facts: Facts, deviation: Deviation, movement: Movement): Attribut
   const { readAt = 0, settledAt = 0, createEndedAt = 0, applied } = record;
   // `armature accept` moves `settledAt` without a read, so it cannot rule a trusted write out.
   const after = Math.min(trusted ? readAt : Math.max(readAt, settledAt, createEndedAt), now);
-  const since = toSecond(trusted ? after : Math.max(readAt, settledAt));
-  const causes = (record.changes ?? []).filter((it) => it.at >= since && canCause(it, id, deviation));
+  const since = trusted ? after : Math.max(readAt, settledAt);
+  const causes = (record.changes ?? []).filter((it) => isSince(it, since, trusted) && canCause(it, id, deviation));
   const begun: Attribution = { ...deviation, after, foundAt: now, changedBy: causes, own: record.correlationIds };
   const lookUpAt = isExplained(causes) ? undefined : now + FIRST_LOOKUP;
   if (trusted === undefined) return { ...begun, lookUpAt };
@@ -116,9 +116,12 @@ function isExplained(changedBy: readonly Change[]): boolean {
   return caller !== undefined && others.length === 0;
 }
 
-/** Some events are stamped only to the second. */
-function toSecond(time: number): number {
-  return Math.floor(time / SECOND) * SECOND;
+/**
+ * Some events are stamped only to the second, so the time is rounded down. Under `trustedWriters` that is done for those
+ * events alone, or a person's event from just before a read would take the blame for a trusted write after it.
+ */
+function isSince({ at }: Change, time: number, trusted: readonly string[] | undefined): boolean {
+  return at >= (trusted && at % SECOND !== 0 ? time : Math.floor(time / SECOND) * SECOND);
 }
 
 /** A resync can find a deviation before its event arrives. */
@@ -128,9 +131,10 @@ function withLateEvents({ task, now }: Facts, it: Attribution, late: Change[], h
   const isOpen = it.verdict === undefined || it.verdict === "untrusted";
   const takesMore = fromEvents.length === 0 || (trusted !== undefined && !hasMoved);
   const end = it.foundAt + (it.overtaken || it.changedBy.length > 0 ? 0 : STAMP_LATENESS);
-  const from = fromEvents.length === 0 ? toSecond(it.after) : it.after;
+  const isAfter = (change: Change): boolean =>
+    fromEvents.length === 0 ? isSince(change, it.after, trusted) : change.at >= it.after;
   const causes = late.filter(
-    (change) => change.at >= from && change.at <= end && canCause(change, task.declaration.id, it),
+    (change) => isAfter(change) && change.at <= end && canCause(change, task.declaration.id, it),
   );
   if (!isOpen) return it;
   const explained = takesMore && causes.length > 0 ? { ...it, changedBy: mergeChanges(fromEvents, causes) } : it;
