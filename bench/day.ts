@@ -8,7 +8,7 @@ import { megabytes, number, type Options, report } from "./support/figures.ts";
 import { dismiss, launch, nextMessage } from "./support/processes.ts";
 
 /** Node would otherwise let garbage grow with the size of the machine. */
-const HEAP_LIMIT = "--max-old-space-size=360";
+const HEAP_LIMIT = "--max-old-space-size=600";
 
 export async function simulateDay(scenario: Scenario): Promise<Day & { size: number }> {
   const simulator = await bundle(new URL("day/azure-process.ts", import.meta.url));
