@@ -10,7 +10,12 @@ import type { Attribution } from "../../../state/attributions.ts";
 import { type Change, mergeChanges } from "../../../state/status.ts";
 
 /** Allows for a lagging read by a worker whose clock is a minute ahead. */
-export const MOST_READ_LAG = 2 * MINUTE;
+const MOST_READ_LAG = 2 * MINUTE;
+
+/** The write that left the value can be stamped outside the two reads: the first may have lagged, or our clock be slow. */
+export function authorDespiteLag(it: Attribution, evidence: Evidence): Change | undefined {
+  return recordedAuthor(evidence, { ...it, after: it.after - MOST_READ_LAG });
+}
 
 /** Whether nothing but an event says that the deviation may be undone. */
 export function restsOnEvents({ verdict, ended, changedBy }: Attribution): boolean {
@@ -51,8 +56,7 @@ export function withHiddenWrites(
   const logged = writesBetween(evidence, question)
     .map(({ change }) => change)
     .filter(isSuspect);
-  // The write that left the value can be stamped outside the two reads: the first may have lagged, or our clock be slow.
-  const author = recordedAuthor(evidence, { ...it, after: it.after - MOST_READ_LAG });
+  const author = authorDespiteLag(it, evidence);
   const records = evidence.records.filter(({ change }) => {
     const isBetween = change.at >= question.after && change.at <= it.foundAt && !isOurs(change, evidence, question);
     return ((isBetween || change === author) && isSuspect(change)) || logged.some(isSameWrite(change));

@@ -6,7 +6,7 @@
 import { isoTime, MINUTE } from "../../../base/clock.ts";
 import { groupBy } from "../../../base/group-by.ts";
 import { isTrusted } from "../../../observe/authors/claims.ts";
-import { type Evidence, recordedAuthor, stampedLate, writesBetween } from "../../../observe/authors/evidence.ts";
+import { type Evidence, stampedLate, writesBetween } from "../../../observe/authors/evidence.ts";
 import { acceptedMark } from "../../../state/acceptances.ts";
 import { type Attribution, attributionOf, type Verdict } from "../../../state/attributions.ts";
 import { isForbidden } from "../../../state/declarations.ts";
@@ -16,7 +16,7 @@ import type { Change, Condition } from "../../../state/status.ts";
 import { withAccepted, withWithdrawn } from "../acceptances.ts";
 import type { Facts, Task } from "../model.ts";
 import type { WorkingRecord } from "../record.ts";
-import { isSameWrite, MOST_READ_LAG } from "./hidden-writes.ts";
+import { authorDespiteLag, isSameWrite } from "./hidden-writes.ts";
 
 /** The Activity Log is up to 20 minutes late, so after this long it shows every write. */
 export const LOG_COMPLETE_AFTER = 30 * MINUTE;
@@ -70,12 +70,9 @@ export function whyUnconfirmed(it: Attribution, evidence: Evidence, trusted: rea
   return write && isTrusted(write.change, trusted) ? undefined : "the Activity Log shows no trusted write";
 }
 
-/**
- * The change that Resource Graph gives as the cause, if it is not stamped between the two reads. The earlier read may
- * have lagged behind it, or the later read's clock may have been slow.
- */
+/** The change that Resource Graph gives as the cause, if it is not stamped between the two reads. */
 function hiddenAuthor(it: Attribution, evidence: Evidence): Change | undefined {
-  const author = recordedAuthor(evidence, { ...it, after: it.after - MOST_READ_LAG });
+  const author = authorDespiteLag(it, evidence);
   return author && (author.at < it.after || author.at > it.foundAt) ? author : undefined;
 }
 
